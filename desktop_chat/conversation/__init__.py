@@ -1,0 +1,1 @@
+"""Messages, the tree, call records, events and the API's history rules. No I/O."""

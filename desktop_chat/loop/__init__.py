@@ -1,0 +1,1 @@
+"""The tool loop: request, run the calls, repeat."""

@@ -1,0 +1,1 @@
+"""Fitting images to the API's limits."""

@@ -1,0 +1,1 @@
+"""Model back ends: a request goes in, stream events come out."""

@@ -1,0 +1,1 @@
+"""All SQL: conversations, their records, migrations and backups."""

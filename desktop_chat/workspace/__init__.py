@@ -1,0 +1,1 @@
+"""Wires the parts together. Each user action exists once, here, for both front ends."""
