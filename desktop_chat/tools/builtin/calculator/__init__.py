@@ -1,0 +1,1 @@
+"""Arithmetic that cannot run code or take long."""

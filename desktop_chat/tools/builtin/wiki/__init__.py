@@ -1,0 +1,1 @@
+"""Searching and reading Wikipedia, or any other MediaWiki."""
