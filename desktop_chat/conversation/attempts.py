@@ -1,0 +1,41 @@
+"""The record of one HTTP attempt. Its exact request and response bytes are stored beside it."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from desktop_chat.conversation.blocks import Block
+from desktop_chat.conversation.messages import Usage
+from desktop_chat.conversation.notices import Notice
+
+_CREDENTIAL_WORDS = ("authorization", "api-key", "security-token", "cookie")
+
+
+class Attempt(Struct, omit_defaults=True, kw_only=True):
+    id: int
+    parent: int
+    """The last message of the request."""
+    provider: str
+    model: str
+    setup: str
+    started: float
+    short: bool = False
+    url: str = ""
+    request_headers: dict[str, str] = {}
+    status: int | None = None
+    response_headers: dict[str, str] = {}
+    first_event: float | None = None
+    ended: float | None = None
+    usage: Usage = Usage()
+    reply: int | None = None
+    failure: Notice | None = None
+    partial: list[Block] = []
+    """What had arrived when it failed. Shown, never sent."""
+    fragments: dict[int, str] = {}
+
+
+def without_credentials(headers: Mapping[str, str]) -> dict[str, str]:
+    return {
+        name: "(hidden)" if any(word in name.lower() for word in _CREDENTIAL_WORDS) else value
+        for name, value in headers.items()
+    }

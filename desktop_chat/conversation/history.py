@@ -1,0 +1,161 @@
+"""Turns a branch into messages that the API accepts, whatever happened on it."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from desktop_chat.conversation import blocks
+from desktop_chat.conversation.blocks import Block
+from desktop_chat.conversation.jsontext import to_wire
+from desktop_chat.conversation.messages import Message, Trim
+from desktop_chat.conversation.options import Setup
+
+CLEARED = "(This result was cleared to make room. Call the tool again if you need it.)"
+NO_OUTPUT = "(no output)"
+NO_RESULT = "This call was not run."
+
+
+@dataclass(frozen=True)
+class History:
+    messages: list[dict[str, Any]]
+    prefix: str
+    """The hash to store with the reply."""
+    thinking_left_out: list[int]
+
+
+def sendable_history(
+    branch: Sequence[Message], setup: Setup, account: str, *, drop_thinking: bool = False
+) -> History:
+    trim = current_trim(branch)
+    kept = [m for m in branch if m.id >= trim.messages_before and not (m.reply and m.reply.is_discarded)]
+    already_out = {id_ for message in branch if message.reply for id_ in message.reply.thinking_left_out}
+    abandoned = _abandoned_server_calls(kept)
+    writer = _Writer(setup)
+    newly_out = []
+    for message, following in pairwise([*kept, None]):
+        assert message is not None
+        if message.role == "user":
+            writer.add_user(message.content, clear_results=message.id < trim.results_before)
+            continue
+        content = [
+            block
+            for block in message.content
+            if not blocks.is_blank_text(block)
+            and not blocks.is_unsigned_thinking(block)
+            and not (blocks.is_server_call(block) and block.get("id") in abandoned)
+        ]
+        # The API refuses thinking as the last block of a finished turn.
+        while following and following.role == "user" and content and blocks.is_thinking(content[-1]):
+            content.pop()
+        if any(map(blocks.is_thinking, content)):
+            reply = message.reply
+            is_bound = reply is not None and (reply.account, reply.prefix) == (account, writer.prefix)
+            if message.id in already_out or drop_thinking or not is_bound:
+                content = [block for block in content if not blocks.is_thinking(block)]
+                if message.id not in already_out:
+                    newly_out.append(message.id)
+        writer.add_assistant(content)
+    writer.add_user([], clear_results=False)
+    return History(writer.messages, writer.prefix, newly_out)
+
+
+def current_trim(branch: Sequence[Message]) -> Trim:
+    return next((message.trim for message in reversed(branch) if message.trim), Trim())
+
+
+def tighter_trim(branch: Sequence[Message], next_id: int) -> Trim | None:
+    """The mildest further cut: old results, then the older half of the turns, then the newest results."""
+    trim = current_trim(branch)
+    sent = [message for message in branch if message.id >= trim.messages_before]
+    results = [m.id for m in sent if m.is_results and m.id >= trim.results_before]
+    prompts = [m.id for m in sent if m.is_prompt]
+    if results and results[0] != branch[-1].id:
+        return Trim(branch[-1].id, trim.messages_before)
+    if len(prompts) > 1:
+        return Trim(trim.results_before, prompts[len(prompts) // 2])
+    if results:
+        return Trim(next_id + 1, trim.messages_before)
+    return None
+
+
+def _abandoned_server_calls(messages: Sequence[Message]) -> list[Any]:
+    """Server-side calls that were still open when the user wrote again."""
+    abandoned: list[Any] = []
+    waiting: list[Any] = []
+    for message in messages:
+        if message.role == "assistant":
+            for block in message.content:
+                if blocks.is_server_call(block):
+                    waiting.append(block.get("id"))
+                elif waiting and block.get("tool_use_id") in waiting:
+                    waiting.remove(block["tool_use_id"])
+        elif waiting and message.is_prompt:
+            abandoned += waiting
+            waiting = []
+    return abandoned
+
+
+def _legal_name(name: str) -> str:
+    """Converse's limit of 64 is the stricter one, so a conversation can move between providers."""
+    return re.sub(r"[^a-zA-Z0-9_-]", "_", name)[:64] or "_"
+
+
+class _Writer:
+    """Collects wire messages: roles alternate, ids are unique, and every call gets exactly one result."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.messages: list[dict[str, Any]] = []
+        self._hash = hashlib.sha256(setup.digest.encode())
+        self._used_ids: set[str] = set()
+        self._open_calls: list[str] = []
+
+    @property
+    def prefix(self) -> str:
+        return self._hash.hexdigest()[:32]
+
+    def add_assistant(self, content: list[Block]) -> None:
+        self.add_user([], clear_results=False)
+        self._add("assistant", [self._call(b) if b.get("type") == "tool_use" else b for b in content])
+
+    def add_user(self, content: list[Block], *, clear_results: bool) -> None:
+        # Results are stored in the order of their calls, which also pairs them when a server reuses ids.
+        stored = (block for block in content if block.get("type") == "tool_result")
+        results = [self._result(call_id, next(stored, None), clear_results) for call_id in self._open_calls]
+        self._open_calls = []
+        rest = [b for b in content if b.get("type") != "tool_result" and not blocks.is_blank_text(b)]
+        self._add("user", results + rest)
+
+    def _call(self, block: Block) -> Block:
+        call_id = _legal_name(str(block.get("id", "")))
+        while call_id in self._used_ids:
+            call_id = hashlib.sha256(f"{call_id}{len(self._used_ids)}".encode()).hexdigest()[:24]
+        self._used_ids.add(call_id)
+        self._open_calls.append(call_id)
+        arguments = block.get("input")
+        return {
+            **block,
+            "id": call_id,
+            "name": _legal_name(str(block.get("name", ""))),
+            "input": arguments if isinstance(arguments, dict) else {},
+        }
+
+    @staticmethod
+    def _result(call_id: str, stored: Block | None, clear: bool) -> Block:
+        if stored is None:
+            return blocks.result_block(call_id, [blocks.text_block(NO_RESULT)], is_error=True)
+        content = [block for block in stored["content"] if not blocks.is_blank_text(block)]
+        if clear or not content:
+            content = [blocks.text_block(CLEARED if clear else NO_OUTPUT)]
+        return {**stored, "tool_use_id": call_id, "content": content}
+
+    def _add(self, role: str, content: list[Block]) -> None:
+        if not content:
+            return
+        self._hash.update(role.encode() + to_wire(content))
+        if self.messages and self.messages[-1]["role"] == role:
+            self.messages[-1]["content"] += content
+        else:
+            self.messages.append({"role": role, "content": content})

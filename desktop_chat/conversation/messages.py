@@ -1,0 +1,94 @@
+"""A message is one immutable node of a conversation's tree."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from desktop_chat.conversation.blocks import Block, Call, calls_in, text_of
+
+ROOT = 0
+"""The parent of a conversation's first message."""
+
+STOPPED = "stopped"
+"""Our own stop reason, for a reply that the user stopped."""
+
+
+class Usage(Struct, frozen=True, omit_defaults=True):
+    input: int = 0
+    """Tokens neither read from the cache nor written to it."""
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+    @property
+    def total_input(self) -> int:
+        return self.input + self.cache_read + self.cache_write
+
+
+class Reply(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """How an assistant message came about."""
+
+    attempt: int = 0
+    model: str = ""
+    stop_reason: str | None = None
+    stop_details: dict[str, Any] | None = None
+    usage: Usage = Usage()
+    seconds: float = 0.0
+    thinking_seconds: dict[int, float] = {}
+    fragments: dict[int, str] = {}
+    """By block position: arguments that were cut off or are not a JSON object, as the model wrote them."""
+    short: bool = False
+    """Whether the turn asked for a short answer."""
+    account: str = ""
+    setup: str = ""
+    prefix: str = ""
+    """A hash of all that was sent before this reply. Its thinking is valid only after the same."""
+    thinking_left_out: list[int] = []
+    """Earlier messages whose thinking this reply's request was the first to leave out."""
+
+    @property
+    def is_discarded(self) -> bool:
+        """Shown, but never sent back."""
+        return self.stop_reason in ("refusal", "schema_enforcement_failed")
+
+    @property
+    def is_complete(self) -> bool:
+        return self.stop_reason in ("end_turn", "stop_sequence", "tool_use", "pause_turn")
+
+
+class Trim(Struct, frozen=True, omit_defaults=True):
+    """What requests leave out from this message on, to fit the context window. Ids grow along a branch."""
+
+    results_before: int = 0
+    messages_before: int = 0
+
+
+class Message(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    id: int
+    parent: int
+    role: Literal["user", "assistant"]
+    content: list[Block]
+    created: float = 0.0
+    reply: Reply | None = None
+    typed: str | None = None
+    """What the user wrote, where a short-answer wrapper was sent in its place."""
+    runs: list[int] = []
+    """For tool results: the run behind each block."""
+    trim: Trim | None = None
+
+    @property
+    def is_results(self) -> bool:
+        return self.role == "user" and any(block.get("type") == "tool_result" for block in self.content)
+
+    @property
+    def is_prompt(self) -> bool:
+        return self.role == "user" and not self.is_results
+
+    @property
+    def text(self) -> str:
+        return text_of(self.content) if self.typed is None else self.typed
+
+    @property
+    def calls(self) -> list[Call]:
+        """The calls that need a result."""
+        return [] if self.reply and self.reply.is_discarded else calls_in(self.content)

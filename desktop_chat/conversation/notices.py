@@ -1,0 +1,70 @@
+"""Why a turn ended, in plain words, with the actions that mend it."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from desktop_chat.conversation.messages import STOPPED, Reply
+
+
+class Remedy(StrEnum):
+    RETRY = "retry"
+    CONTINUE = "continue"
+    SETTINGS = "settings"
+    BILLING = "billing"
+    OPTIONS = "options"
+    CHOOSE_MODEL = "choose-model"
+    USE_AUTO = "use-auto"
+    RAISE_LIMIT = "raise-limit"
+    SHRINK = "shrink"
+    DROP_THINKING = "drop-thinking"
+    EDIT = "edit"
+
+
+class Notice(Struct, frozen=True, omit_defaults=True):
+    text: str
+    detail: str = ""
+    remedies: tuple[Remedy, ...] = ()
+    is_error: bool = False
+
+
+class RequestError(Exception):
+    """A request that gave no usable reply."""
+
+    def __init__(
+        self,
+        text: str,
+        detail: str = "",
+        *remedies: Remedy,
+        transient: bool = False,
+        retry_after: float | None = None,
+    ) -> None:
+        super().__init__(f"{text} {detail}".strip())
+        self.notice = Notice(text, detail, remedies or (Remedy.RETRY,), is_error=True)
+        self.transient = transient
+        """Whether the same request may well work in a moment."""
+        self.retry_after = retry_after
+
+
+def stop_notice(reply: Reply, *, is_empty: bool) -> Notice | None:
+    """What to say about a reply that did not simply finish."""
+    match reply.stop_reason:
+        case "max_tokens":
+            return Notice("The reply was cut off at the output limit.", "", (Remedy.RAISE_LIMIT,))
+        case "model_context_window_exceeded":
+            return Notice("The reply was cut off: the model's context window is full.", "", (Remedy.SHRINK,))
+        case "refusal":
+            details = reply.stop_details or {}
+            why = ": ".join(str(details[key]) for key in ("category", "explanation") if details.get(key))
+            text = "The model declined to answer. This reply is not sent back to it."
+            return Notice(text, why, (Remedy.EDIT, Remedy.CHOOSE_MODEL), is_error=True)
+        case "schema_enforcement_failed":
+            text = "The reply missed a strict schema. None of its calls ran, and it is not sent back."
+            return Notice(text, "", (Remedy.RETRY,), is_error=True)
+        case reason if reason == STOPPED:
+            return Notice("You stopped this reply.", "", (Remedy.RETRY,))
+        case reason if not reply.is_complete:
+            return Notice(f"The reply ended for the reason “{reason}”.", "", (Remedy.RETRY,))
+        case reason if is_empty and reason != "pause_turn":
+            return Notice(f"The model ended its turn with no answer ({reason}).", "", (Remedy.RETRY,))
+    return None

@@ -1,0 +1,87 @@
+"""One pure function from a branch to the request that continues it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from desktop_chat.conversation.history import History, sendable_history
+from desktop_chat.conversation.messages import Message
+from desktop_chat.conversation.options import TOOL_MODES, Model, Options, Setup
+
+MIN_THINKING_BUDGET = 1024
+
+
+@dataclass(frozen=True)
+class Request:
+    body: dict[str, Any]
+    """In the shape of the Anthropic Messages API."""
+    setup: Setup
+    history: History
+
+
+def choose_setup(
+    branch: Sequence[Message],
+    options: Options,
+    definitions: list[dict[str, Any]],
+    stored_setup: Callable[[str], Setup],
+) -> Setup:
+    """The set-up changes only at a user message: a turn keeps the one that it began with."""
+    replies = [message for message in branch if message.reply and message.reply.setup]
+    previous = stored_setup(replies[-1].reply.setup) if replies and replies[-1].reply else None
+    if previous and not branch[-1].is_prompt:
+        return previous
+    # Calls in the history need their definitions, even once tools are off.
+    if previous and not definitions and any(message.calls for message in replies):
+        return Setup(options.system, previous.tools)
+    return Setup(options.system, definitions)
+
+
+def build_request(
+    branch: Sequence[Message],
+    setup: Setup,
+    options: Options,
+    model: Model,
+    account: str,
+    *,
+    drop_thinking: bool = False,
+) -> Request:
+    history = sendable_history(branch, setup, account, drop_thinking=drop_thinking)
+    max_tokens = min(options.max_tokens, model.max_tokens or options.max_tokens)
+    # What rarely changes comes first, so that stored bodies share their beginnings.
+    fields = {
+        "system": setup.system if setup.system.strip() else None,
+        "tools": setup.tools or None,
+        "messages": history.messages,
+        "model": options.model,
+        "max_tokens": max_tokens,
+        "tool_choice": _tool_choice(options, setup, starts_turn=bool(branch) and branch[-1].is_prompt),
+        "thinking": _thinking(options, model, max_tokens),
+        "output_config": {"effort": options.effort} if options.effort in model.efforts else None,
+        "stop_sequences": list(options.stop_sequences) or None,
+        "cache_control": {"type": "ephemeral"},
+    }
+    return Request({name: value for name, value in fields.items() if value is not None}, setup, history)
+
+
+def _tool_choice(options: Options, setup: Setup, *, starts_turn: bool) -> dict[str, str] | None:
+    if options.forces_tool and starts_turn:
+        is_mode = options.tool_choice in TOOL_MODES
+        return {"type": "any"} if is_mode else {"type": "tool", "name": options.tool_choice}
+    usable = options.tools_on and any(tool["name"] not in options.disabled_tools for tool in setup.tools)
+    if setup.tools and (options.tool_choice == "none" or not usable):
+        return {"type": "none"}
+    return None
+
+
+def _thinking(options: Options, model: Model, max_tokens: int) -> dict[str, Any] | None:
+    types = model.thinking_types
+    if options.thinking == "off" and model.can_skip_thinking:
+        off = next((kind for kind in ("disabled", "between_tools") if kind in types), None)
+        return {"type": off} if off and model.can_think else None
+    display = "summarized" if options.thinking == "summarized" else "omitted"
+    if "adaptive" in types:
+        return {"type": "adaptive", "display": display}
+    if "enabled" in types and max_tokens > MIN_THINKING_BUDGET:
+        budget = max(MIN_THINKING_BUDGET, max_tokens // 2)
+        return {"type": "enabled", "budget_tokens": budget, "display": display}
+    return None

@@ -1,0 +1,46 @@
+"""Numbers and calls as people read them, the same in the window and the terminal."""
+
+from typing import Any
+
+from desktop_chat.conversation.jsontext import to_wire
+
+_OUTCOMES = {"ok": "✓ OK", "error": "✕ Error"}
+
+
+def one_line(text: str, limit: int) -> str:
+    line = " ".join(text[: limit * 4].split())
+    return line if len(line) <= limit and len(text) <= limit * 4 else line[: limit - 1].rstrip() + "…"
+
+
+def arguments_line(arguments: Any, limit: int = 200) -> str:
+    if not isinstance(arguments, dict):
+        return one_line(to_wire(arguments).decode(), limit)
+    pairs = (f"{name}: {to_wire(value).decode()[:limit]}" for name, value in arguments.items())
+    return one_line(", ".join(pairs), limit)
+
+
+def outcome_label(outcome: str) -> str:
+    return _OUTCOMES.get(outcome, f"✕ {outcome.capitalize()}")
+
+
+def duration(seconds: float) -> str:
+    if seconds < 0.9995:
+        return f"{max(1, round(seconds * 1000))} ms"
+    return f"{seconds:.1f} s" if seconds < 60 else f"{int(seconds // 60)} min {int(seconds % 60)} s"
+
+
+def size(byte_count: int) -> str:
+    if byte_count < 1000:
+        return f"{byte_count} B"
+    return f"{byte_count / 1000:.0f} KB" if byte_count < 999_500 else f"{byte_count / 1e6:.1f} MB"
+
+
+def tokens(count: int) -> str:
+    if count < 1000:
+        return str(count)
+    scaled, unit = (count / 1000, "K") if count < 999_950 else (count / 1e6, "M")
+    return f"{scaled:.1f}".removesuffix(".0") + unit
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")

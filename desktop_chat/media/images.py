@@ -1,0 +1,44 @@
+"""Fits an image to the limits of both APIs."""
+
+import base64
+import io
+
+from PIL import Image, ImageOps
+
+from desktop_chat.conversation.blocks import Block, text_block
+
+MAX_SIDE = 2000
+"""The limit once a request has more than 20 images, which any conversation may come to have."""
+MAX_BYTES = 3_750_000
+FORMATS = ("JPEG", "PNG", "GIF", "WEBP")
+
+
+def fit_image(block: Block) -> Block:
+    """The same block if the API accepts it; otherwise a smaller copy, or a note in its place."""
+    source = block.get("source", {})
+    if source.get("type") != "base64":
+        return block
+    try:
+        data = base64.b64decode(source.get("data", ""), validate=True)
+        with Image.open(io.BytesIO(data), formats=(*FORMATS, "BMP", "TIFF")) as image:
+            image.load()
+            fits = image.format in FORMATS and max(image.size) <= MAX_SIDE and len(data) <= MAX_BYTES
+            media_type, data = (str(image.get_format_mimetype()), data) if fits else _reduce(image)
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return text_block("(An image that could not be read was left out.)")
+    fitted = {"type": "base64", "media_type": media_type, "data": base64.b64encode(data).decode()}
+    return {**block, "source": fitted}
+
+
+def _reduce(image: Image.Image) -> tuple[str, bytes]:
+    smaller = ImageOps.exif_transpose(image).convert("RGBA")
+    smaller.thumbnail((MAX_SIDE, MAX_SIDE))
+    output = io.BytesIO()
+    smaller.save(output, "PNG")
+    if output.tell() <= MAX_BYTES:
+        return "image/png", output.getvalue()
+    output = io.BytesIO()
+    Image.alpha_composite(Image.new("RGBA", smaller.size, "white"), smaller).convert("RGB").save(
+        output, "JPEG"
+    )
+    return "image/jpeg", output.getvalue()
