@@ -1,0 +1,98 @@
+"""The settings file: TOML that people may edit by hand. It never holds a key."""
+
+import json
+import re
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from desktop_chat.config.paths import ConfigError, write_private
+from desktop_chat.config.profiles import RESERVED_NAMES, Profile, origin_of
+
+Theme = Literal["system", "light", "dark"]
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    default_profile: str = ""
+    theme: Theme = "system"
+    profiles: tuple[Profile, ...] = ()
+
+
+def check_profile(profile: Profile, others: list[Profile]) -> None:
+    if not profile.name.strip():
+        raise ConfigError("A profile needs a name.")
+    if profile.name in RESERVED_NAMES or any(other.name == profile.name for other in others):
+        raise ConfigError(f"The profile name “{profile.name}” is taken.")
+    origin_of(profile.address)
+
+
+class SettingsFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def load(self) -> Settings:
+        return self._parse(self._read())
+
+    def change(self, edit: Callable[[Settings], Settings]) -> Settings:
+        """Edits what is on disk now, keeping its comments. A broken file raises, and stays as it is."""
+        import tomlkit
+
+        text = self._read()
+        old = self._parse(text)
+        new = edit(old)
+        document = tomlkit.parse(text)
+        before = msgspec.to_builtins(old)
+        for name, value in msgspec.to_builtins(new).items():
+            if value != before[name]:
+                document[name] = list(value) if isinstance(value, tuple) else value
+        write_private(self.path, tomlkit.dumps(document))
+        return new
+
+    def _read(self) -> str:
+        try:
+            data = self.path.read_bytes()
+            return data.decode(json.detect_encoding(data))
+        except FileNotFoundError:
+            return ""
+        except OSError as error:
+            raise ConfigError(f"Could not read {self.path}: {error.strerror}.") from error
+        except UnicodeDecodeError as error:
+            line = data.count(b"\n", 0, error.start) + 1
+            raise self._broken(line, "the text is not UTF-8; save the file as UTF-8") from error
+
+    def _parse(self, text: str) -> Settings:
+        try:
+            settings = msgspec.convert(tomllib.loads(text), Settings)
+        except tomllib.TOMLDecodeError as error:
+            cause, _, place = str(error).rpartition(" (at ")
+            line = re.match(r"line (\d+)", place)
+            raise self._broken(int(line[1]) if line else len(text.splitlines()), cause) from error
+        except msgspec.ValidationError as error:
+            cause, _, path = str(error).partition(" - at `")
+            unknown = re.search(r"unknown field `(.*)`", cause)
+            raise self._broken(_line_of(text, path, unknown[1] if unknown else None), cause) from error
+        for index, profile in enumerate(settings.profiles):
+            try:
+                check_profile(profile, list(settings.profiles[:index]))
+            except ConfigError as error:
+                field = "address" if "address" in str(error) else "name"
+                raise self._broken(_line_of(text, f"$.profiles[{index}]", field), str(error)) from error
+        return settings
+
+    def _broken(self, line: int, cause: str) -> ConfigError:
+        return ConfigError(f"{self.path}, line {line}: {cause.rstrip('.')}. The file was left as it is.")
+
+
+def _line_of(text: str, path: str, field: str | None) -> int:
+    """The line of a value at a path such as `$.profiles[1].model`, or of the nearest table."""
+    position = 0
+    for name, index in [*re.findall(r"\.(\w+)(?:\[(\d+)\])?", path), (field, "")]:
+        if name:
+            key = re.compile(rf"^[ \t\[]*[\"']?{re.escape(name)}[\"']?[ \t]*[=\]]", re.MULTILINE)
+            places = [match.start() for match in key.finditer(text, position)]
+            position = places[min(int(index or 0), len(places) - 1)] if places else position
+    return text.count("\n", 0, position) + 1

@@ -1,0 +1,102 @@
+"""The SQLite file. Reads happen where they are asked for; writes happen in order on one thread."""
+
+import asyncio
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from filelock import FileLock
+
+from desktop_chat.store.schema import migrate
+
+T = TypeVar("T")
+Change = Callable[[sqlite3.Connection], object]
+
+
+class StoreError(Exception):
+    pass
+
+
+class Database:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._queued: list[Change] = []
+        self._unsaved: list[Change] = []
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="store")
+        with self._explained("open"), ExitStack() as connections:
+            if not path.exists():
+                path.touch(mode=0o600)
+            self._writer = connections.enter_context(closing(self._connect()))
+            # SQLite does not wait for others when it turns WAL on.
+            with FileLock(path.with_suffix(".lock"), mode=0o600):
+                migrate(self._writer, path)
+            self._reader = connections.enter_context(closing(self._connect()))
+            self._connections = connections.pop_all()
+
+    def _connect(self) -> sqlite3.Connection:
+        db = sqlite3.connect(self.path, timeout=10, isolation_level=None, check_same_thread=False)
+        db.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
+        return db
+
+    @contextmanager
+    def _explained(self, verb: str) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError) as error:
+            raise StoreError(f"Could not {verb} {self.path}: {error}.") from error
+
+    def read(self, sql: str, *parameters: object) -> list[Any]:
+        """For small, indexed reads. In WAL mode a read never waits for a writer."""
+        with self._explained("read"):
+            return self._reader.execute(sql, parameters).fetchall()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Makes several reads see one state, whatever another process writes meanwhile."""
+        self.read("BEGIN")
+        try:
+            yield
+        finally:
+            self._reader.rollback()
+
+    async def read_in_thread(self, query: Callable[[sqlite3.Connection], T]) -> T:
+        with self._explained("read"):
+            return await asyncio.wrap_future(self._thread.submit(query, self._writer))
+
+    def queue(self, change: Change) -> None:
+        """Everything queued before the next `commit` is saved together or not at all."""
+        self._queued.append(change)
+
+    def queue_sql(self, sql: str, parameters: Sequence[object]) -> None:
+        self.queue(lambda db: db.execute(sql, parameters))
+
+    async def commit(self) -> None:
+        """Saves what is queued. After a failure such as a full disk, the next commit tries it again."""
+        changes, self._queued = self._queued, []
+        saving = asyncio.wrap_future(self._thread.submit(self._write, changes))
+        # Waiting this way lets the write finish even if the caller is cancelled.
+        await asyncio.wait([saving])
+        with self._explained("save to"):
+            if error := saving.result():
+                raise error
+
+    def _write(self, changes: list[Change]) -> sqlite3.OperationalError | None:
+        changes, self._unsaved = self._unsaved + changes, []
+        if not changes:
+            return None
+        try:
+            with self._writer as db:
+                db.execute("BEGIN IMMEDIATE")
+                for change in changes:
+                    change(db)
+        except sqlite3.OperationalError as error:
+            self._unsaved = changes
+            return error
+        return None
+
+    def close(self) -> None:
+        self._thread.shutdown()
+        self._connections.close()

@@ -1,0 +1,177 @@
+"""One conversation's rows. The `save_` methods queue a change; `commit` makes the queued ones durable."""
+
+import json
+import sqlite3
+import zlib
+from typing import Any, TypeVar
+
+import msgspec
+
+from desktop_chat.conversation.attempts import Attempt
+from desktop_chat.conversation.jsontext import to_storage
+from desktop_chat.conversation.messages import Message
+from desktop_chat.conversation.options import Options, Setup
+from desktop_chat.conversation.runs import Run
+from desktop_chat.conversation.stream import StreamEvent
+from desktop_chat.conversation.tree import Conversation, Summary
+from desktop_chat.store import bodies
+from desktop_chat.store.database import Database, StoreError
+
+T = TypeVar("T")
+
+SUMMARY_COLUMNS = "id, title, updated, status, calls, failed_calls"
+
+
+def from_storage(data: bytes | str, kind: type[T]) -> T:
+    # The standard parser, unlike msgspec's, reads escaped lone surrogates.
+    return msgspec.convert(json.loads(data), kind, str_keys=True)
+
+
+class ConversationRecords:
+    def __init__(self, database: Database, conversation_id: str) -> None:
+        self._database = database
+        self._id = conversation_id
+        self._revision = 0
+
+    def load(self) -> Conversation:
+        """Reads the shape of the tree. Messages and records are read when they are asked for."""
+        with self._database.snapshot():
+            *summary, head, self._revision, options, draft = self._row(
+                f"SELECT {SUMMARY_COLUMNS}, head, revision, options, draft FROM conversations WHERE id = ?"
+            )
+            conversation = Conversation(Summary(*summary), from_storage(options, Options), self)
+            parents = self._read("SELECT parent FROM messages WHERE conversation = ? ORDER BY id")
+            (last_run,) = self._row("SELECT max(id) FROM runs WHERE conversation = ?")
+            (last_attempt,) = self._row("SELECT max(id) FROM attempts WHERE conversation = ?")
+        conversation.link([parent for (parent,) in parents])
+        conversation.move_head(head)
+        conversation.draft = from_storage(draft, str)
+        conversation.last_run, conversation.last_attempt = last_run or 0, last_attempt or 0
+        return conversation
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether another process has changed the history since it was loaded."""
+        rows = self._read("SELECT revision FROM conversations WHERE id = ?")
+        return bool(rows[0][0] > self._revision if rows else False)
+
+    @property
+    def is_deleted(self) -> bool:
+        return not self._read("SELECT 1 FROM conversations WHERE id = ? AND deleted IS NULL")
+
+    def message(self, message_id: int) -> Message:
+        (record,) = self._row("SELECT record FROM messages WHERE conversation = ? AND id = ?", message_id)
+        return from_storage(record, Message)
+
+    def runs(self, reply_id: int) -> list[Run]:
+        rows = self._read(
+            "SELECT record FROM runs WHERE conversation = ? AND message = ? ORDER BY id", reply_id
+        )
+        return [from_storage(record, Run) for (record,) in rows]
+
+    def attempts(self, parent_id: int) -> list[Attempt]:
+        sql = "SELECT record FROM attempts WHERE conversation = ? AND parent = ? ORDER BY id"
+        return [from_storage(record, Attempt) for (record,) in self._read(sql, parent_id)]
+
+    def setup(self, digest: str) -> Setup:
+        (data,) = self._row("SELECT data FROM blobs WHERE conversation = ? AND hash = ?", digest.encode())
+        return from_storage(zlib.decompress(data), Setup)
+
+    def streamed_events(self, attempt_id: int) -> list[StreamEvent]:
+        sql = "SELECT events FROM response_parts WHERE conversation = ? AND attempt = ? ORDER BY rowid"
+        return [event for (events,) in self._read(sql, attempt_id) if events for event in json.loads(events)]
+
+    async def messages(self, message_ids: list[int]) -> list[Message]:
+        def query(db: sqlite3.Connection) -> list[Message]:
+            wanted = "SELECT value FROM json_each(?)"
+            sql = f"SELECT record FROM messages WHERE conversation = ? AND id IN ({wanted})"
+            return [
+                from_storage(row[0], Message) for row in db.execute(sql, (self._id, json.dumps(message_ids)))
+            ]
+
+        return await self._database.read_in_thread(query) if message_ids else []
+
+    async def request_bytes(self, attempt_id: int) -> bytes:
+        return await self._database.read_in_thread(lambda db: bodies.load_request(db, self._id, attempt_id))
+
+    async def response_bytes(self, attempt_id: int) -> bytes:
+        return await self._database.read_in_thread(lambda db: bodies.load_response(db, self._id, attempt_id))
+
+    def save_new(self, conversation: Conversation) -> None:
+        self._database.queue_sql(
+            f"INSERT INTO conversations ({SUMMARY_COLUMNS}, options) VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (*msgspec.structs.astuple(conversation.summary), to_storage(conversation.options)),
+        )
+
+    def save_progress(self, conversation: Conversation) -> None:
+        summary = conversation.summary
+        self._revision += 1
+        self._update(
+            updated=summary.updated,
+            status=summary.status,
+            calls=summary.calls,
+            failed_calls=summary.failed_calls,
+            head=conversation.head,
+            revision=self._revision,
+        )
+
+    def save_title(self, title: str) -> None:
+        self._update(title=title)
+
+    def save_options(self, options: Options) -> None:
+        self._update(options=to_storage(options))
+
+    def save_draft(self, draft: str) -> None:
+        self._update(draft=to_storage(draft))
+
+    def save_deleted(self, when: float | None) -> None:
+        self._update(deleted=when)
+
+    def save_message(self, message: Message) -> None:
+        row = (self._id, message.id, message.parent, to_storage(message))
+        self._database.queue_sql("INSERT INTO messages VALUES (?, ?, ?, ?)", row)
+
+    def save_run(self, run: Run) -> None:
+        row = (self._id, run.id, run.message, to_storage(run))
+        self._database.queue_sql("INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?)", row)
+
+    def save_attempt(self, attempt: Attempt) -> None:
+        self._database.queue_sql(
+            "INSERT INTO attempts VALUES (?, ?, ?, NULL, ?) "
+            "ON CONFLICT (conversation, id) DO UPDATE SET record = excluded.record",
+            (self._id, attempt.id, attempt.parent, to_storage(attempt)),
+        )
+        if attempt.ended is not None:
+            self._database.queue(lambda db: bodies.compact_response(db, self._id, attempt.id))
+
+    def save_setup(self, setup: Setup) -> None:
+        self._database.queue(
+            lambda db: bodies.save_blob(db, self._id, setup.digest.encode(), to_storage(setup))
+        )
+
+    def save_request(self, attempt_id: int, body: bytes) -> None:
+        self._database.queue(lambda db: bodies.save_request(db, self._id, attempt_id, body))
+
+    def save_response_part(self, attempt_id: int, raw: bytes, events: list[StreamEvent]) -> None:
+        sql = "INSERT INTO response_parts VALUES (?, ?, ?, ?)"
+        self._database.queue(
+            lambda db: db.execute(sql, (self._id, attempt_id, bodies.compress(raw), to_storage(events)))
+        )
+
+    async def commit(self) -> None:
+        await self._database.commit()
+
+    def _update(self, **columns: object) -> None:
+        assignments = ", ".join(f"{name} = ?" for name in columns)
+        self._database.queue_sql(
+            f"UPDATE conversations SET {assignments} WHERE id = ?", (*columns.values(), self._id)
+        )
+
+    def _read(self, sql: str, *parameters: object) -> list[Any]:
+        return self._database.read(sql, self._id, *parameters)
+
+    def _row(self, sql: str, *parameters: object) -> Any:
+        rows = self._read(sql, *parameters)
+        if not rows:
+            raise StoreError(f"The conversation {self._id} is no longer in {self._database.path}.")
+        return rows[0]

@@ -1,0 +1,71 @@
+"""Everything in the database that is not inside one conversation."""
+
+import json
+import time
+from pathlib import Path
+from typing import Any
+
+from filelock import BaseFileLock, FileLock
+
+from desktop_chat.conversation.jsontext import to_storage
+from desktop_chat.conversation.tree import Summary
+from desktop_chat.store.database import Database
+from desktop_chat.store.records import SUMMARY_COLUMNS, ConversationRecords
+
+UNDO_SECONDS = 24 * 3600
+"""How long a deleted conversation outlives a window that crashed before it could purge it."""
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self._database = Database(folder / "conversations.db")
+        self._locks = folder / "locks"
+
+    def records(self, conversation_id: str) -> ConversationRecords:
+        return ConversationRecords(self._database, conversation_id)
+
+    def lock(self, conversation_id: str) -> BaseFileLock:
+        """The OS lock that a process holds while it changes a conversation's history."""
+        return FileLock(
+            self._locks / f"{conversation_id}.lock", mode=0o600, blocking=False, thread_local=False
+        )
+
+    def summaries(self, limit: int = -1) -> list[Summary]:
+        """Newest first."""
+        sql = (
+            f"SELECT {SUMMARY_COLUMNS} FROM conversations WHERE deleted IS NULL ORDER BY updated DESC LIMIT ?"
+        )
+        return [Summary(*row) for row in self._database.read(sql, limit)]
+
+    def ids_starting_with(self, prefix: str) -> list[str]:
+        sql = "SELECT id FROM conversations WHERE id >= ? AND id < ? AND +deleted IS NULL LIMIT 2"
+        return [id_ for (id_,) in self._database.read(sql, prefix, prefix + "\x7f")]
+
+    def running_ids(self) -> list[str]:
+        sql = "SELECT id FROM conversations WHERE status = 'running' AND +deleted IS NULL"
+        return [id_ for (id_,) in self._database.read(sql)]
+
+    def data_version(self) -> int:
+        """Changes whenever anything is committed, by any process."""
+        return int(self._database.read("PRAGMA data_version")[0][0])
+
+    def state(self, name: str) -> Any:
+        rows = self._database.read("SELECT value FROM state WHERE name = ?", name)
+        return json.loads(rows[0][0]) if rows else None
+
+    async def save_state(self, name: str, value: object) -> None:
+        self._database.queue_sql("INSERT OR REPLACE INTO state VALUES (?, ?)", (name, to_storage(value)))
+        await self._database.commit()
+
+    async def purge(self, conversation_ids: list[str]) -> None:
+        """Removes these deleted conversations for good, and any that are past their time for undo."""
+        sql = "SELECT id, deleted FROM conversations WHERE deleted IS NOT NULL"
+        for id_, deleted in self._database.read(sql):
+            if id_ in conversation_ids or deleted < time.time() - UNDO_SECONDS:
+                self._database.queue_sql(
+                    "DELETE FROM conversations WHERE id = ? AND deleted IS NOT NULL", (id_,)
+                )
+        await self._database.commit()
+
+    def close(self) -> None:
+        self._database.close()
