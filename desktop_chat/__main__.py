@@ -1,0 +1,21 @@
+"""The entry point. It joins the two front ends, and loads only the one that is used."""
+
+import sys
+
+
+def open_window(conversation_id: str | None = None) -> int:
+    from desktop_chat.qt.application import run
+
+    return run(conversation_id)
+
+
+def main() -> None:
+    if len(sys.argv) == 1:
+        sys.exit(open_window())
+    from desktop_chat.cli.commands import cli
+
+    cli(prog_name="desktop-chat", obj=open_window)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,104 @@
+"""The commands and their arguments. Each imports what it needs when it runs, so `--help` is instant."""
+
+import io
+import sys
+from collections.abc import Callable
+from typing import IO, Any
+
+import click
+
+from desktop_chat import __version__
+
+Command = Callable[..., None]
+
+_TURN_OPTIONS = (
+    click.option("--continue", "conversation_id", metavar="ID", help="Go on with this conversation."),
+    click.option("--profile", metavar="NAME", help="A saved profile, or Sample."),
+    click.option("--provider", type=click.Choice(["anthropic"]), help="Use a profile of this kind."),
+    click.option("--model", metavar="ID", help="The model, in place of the profile's."),
+    click.option("--system", metavar="TEXT", help="The system prompt."),
+    click.option("--max-tokens", type=click.IntRange(1), metavar="N", help="The output limit of each reply."),
+    click.option(
+        "--stop", "stop_sequences", multiple=True, metavar="TEXT", help="A stop sequence; may repeat."
+    ),
+    click.option("--tool-choice", metavar="auto|any|none|NAME", help="For the turn's first request."),
+    click.option("--short/--no-short", "short_answers", default=None, help="Print only the shortest answer."),
+)
+
+
+def _turn_options(command: Command) -> Command:
+    for option in reversed(_TURN_OPTIONS):
+        command = option(command)
+    return command
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="Desktop Chat")
+def cli() -> None:
+    """A chat for Claude in which every tool call can be seen. With no command, opens the window."""
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8-sig" if stream is sys.stdin else "utf-8", errors="replace")
+
+
+@cli.command("open")
+@click.argument("conversation_id", metavar="ID")
+@click.pass_obj
+def open_conversation(open_window: Callable[[str], int], conversation_id: str) -> None:
+    """Open the window on a conversation."""
+    sys.exit(open_window(conversation_id))
+
+
+@cli.command()
+@click.argument("text")
+@_turn_options
+def ask(text: str, conversation_id: str | None, **flags: Any) -> None:
+    """Take one turn: the answer on stdout, tool activity on stderr. TEXT may be - for standard input."""
+    from desktop_chat.cli import talking
+    from desktop_chat.cli.opening import opened_workspace
+
+    text = sys.stdin.read() if text == "-" else text
+    with opened_workspace() as (runner, workspace):
+        conversation = runner.run(talking.prepare(workspace, conversation_id, flags))
+        answered = runner.run(talking.take_turn(workspace, conversation, text))
+    sys.exit(0 if answered else 1)
+
+
+@cli.command()
+@_turn_options
+def chat(conversation_id: str | None, **flags: Any) -> None:
+    """Talk turn after turn, until you leave."""
+    from desktop_chat.cli import talking
+    from desktop_chat.cli.opening import opened_workspace
+
+    with opened_workspace() as (runner, workspace):
+        conversation = runner.run(talking.prepare(workspace, conversation_id, flags))
+        answered = talking.converse(runner, workspace, conversation)
+    sys.exit(0 if answered else 1)
+
+
+@cli.command("list")
+@click.option("--json", "as_json", is_flag=True, help="Print a list of objects.")
+def list_conversations(as_json: bool) -> None:
+    """List conversations, newest first."""
+    from desktop_chat.cli.listing import print_summaries
+    from desktop_chat.cli.opening import opened_workspace
+
+    with opened_workspace() as (_, workspace):
+        print_summaries(workspace.summaries(), as_json=as_json)
+
+
+@cli.command()
+@click.argument("conversation_id", metavar="ID")
+@click.option(
+    "--format", "format_name", type=click.Choice(["anthropic"]), default="anthropic", show_default=True
+)
+@click.option("-o", "--output", type=click.File("w", "utf-8", atomic=True), default="-", metavar="FILE")
+def export(conversation_id: str, format_name: str, output: IO[str]) -> None:
+    """Print a conversation as a request body."""
+    from desktop_chat.cli.opening import opened_workspace
+    from desktop_chat.cli.terminal import safe_json
+    from desktop_chat.workspace.exports import export_text
+
+    with opened_workspace() as (runner, workspace):
+        output.write(safe_json(runner.run(export_text(workspace, conversation_id, format_name))))

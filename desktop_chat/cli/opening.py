@@ -1,0 +1,32 @@
+"""Opens the workspace for one command, and turns expected failures into exit codes."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+
+from desktop_chat.cli.terminal import plain
+from desktop_chat.config.paths import home_folder
+from desktop_chat.workspace.errors import EXPECTED_ERRORS
+from desktop_chat.workspace.logs import start_logging
+from desktop_chat.workspace.workspace import Workspace
+
+
+class BadInput(click.ClickException):
+    exit_code = 2
+
+
+@contextmanager
+def opened_workspace() -> Iterator[tuple[asyncio.Runner, Workspace]]:
+    try:
+        folder = home_folder()
+        start_logging(folder)
+        with asyncio.Runner() as runner:
+            workspace = Workspace(folder)
+            try:
+                yield runner, workspace
+            finally:
+                runner.run(workspace.close())
+    except EXPECTED_ERRORS as error:
+        raise BadInput(plain(str(error))) from error

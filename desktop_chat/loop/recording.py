@@ -1,0 +1,112 @@
+"""One HTTP attempt: streams the reply, saving it as it arrives, and ends in a message or a failure."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from contextlib import aclosing
+
+from desktop_chat.conversation.attempts import Attempt, without_credentials
+from desktop_chat.conversation.events import ReplyGrew
+from desktop_chat.conversation.messages import Message, Reply
+from desktop_chat.conversation.notices import Notice, RequestError
+from desktop_chat.conversation.request import Request
+from desktop_chat.conversation.stream import LiveReply, StreamEvent
+from desktop_chat.loop.journal import Journal
+from desktop_chat.providers.protocol import Provider
+
+SAVE_INTERVAL = 0.5
+STALL_SECONDS = 300.0
+
+
+class Recording:
+    def __init__(self, journal: Journal, attempt: Attempt) -> None:
+        self.attempt = attempt
+        self.live = LiveReply()
+        self._journal = journal
+        self._raw: list[bytes] = []
+        self._events: list[StreamEvent] = []
+        self._has_body = False
+        self._last_heard = time.monotonic()
+
+    def sent(self, url: str, headers: Mapping[str, str], body: bytes) -> None:
+        self.attempt.url, self.attempt.request_headers = url, without_credentials(headers)
+        if not self._has_body:
+            self._has_body = True
+            self._journal.records.save_request(self.attempt.id, body)
+
+    def answered(self, status: int, headers: Mapping[str, str]) -> None:
+        self.attempt.status, self.attempt.response_headers = status, without_credentials(headers)
+        self._journal.save_attempt(self.attempt)
+
+    def received(self, data: bytes) -> None:
+        self._raw.append(data)
+        self._last_heard = time.monotonic()
+
+    async def stream(self, provider: Provider, request: Request) -> None:
+        """Returns once the whole reply is in `live`."""
+        reading = asyncio.create_task(self._read(provider, request))
+        try:
+            while not (await asyncio.wait([reading], timeout=SAVE_INTERVAL))[0]:
+                if time.monotonic() - self._last_heard > STALL_SECONDS:
+                    raise RequestError(
+                        f"The server sent nothing for {STALL_SECONDS:g} seconds.", transient=True
+                    )
+                self._save_part()
+                await self._journal.records.commit()
+        finally:
+            reading.cancel()
+            await asyncio.wait([reading])
+            error = None if reading.cancelled() else reading.exception()
+        # A connection that breaks after the last event has still delivered the reply.
+        if error and not (self.live.is_finished and isinstance(error, RequestError)):
+            raise error
+        if not self.live.is_finished or self.live.stop_reason is None:
+            what = "ended before the reply was complete" if self.attempt.first_event else "held no reply"
+            raise RequestError(f"The server's answer {what}.", transient=True)
+        self.live.finish()
+
+    async def _read(self, provider: Provider, request: Request) -> None:
+        grew = ReplyGrew(self.live)
+        async with aclosing(provider.stream(request.body, self)) as events:
+            async for event in events:
+                self.attempt.first_event = self.attempt.first_event or time.time()
+                self.live.add(event)
+                self._events.append(event)
+                self._journal.emit(grew)
+
+    def _save_part(self) -> None:
+        if self._raw or self._events:
+            self._journal.records.save_response_part(self.attempt.id, b"".join(self._raw), self._events)
+            self._raw, self._events = [], []
+
+    def succeed(self, request: Request, account: str) -> Message:
+        live, attempt = self.live, self.attempt
+        attempt.reply = self._journal.conversation.next_id
+        self._end()
+        reply = Reply(
+            attempt=attempt.id,
+            model=live.model or attempt.model,
+            stop_reason=live.stop_reason,
+            stop_details=live.stop_details,
+            usage=live.usage,
+            seconds=round(time.time() - attempt.started, 3),
+            thinking_seconds=live.thinking_seconds,
+            fragments=live.fragments,
+            short=attempt.short,
+            account=account,
+            setup=attempt.setup,
+            prefix=request.history.prefix,
+            thinking_left_out=request.history.thinking_left_out,
+        )
+        return self._journal.add_message(role="assistant", content=live.content, reply=reply)
+
+    def fail(self, notice: Notice) -> None:
+        self.attempt.failure = notice
+        self.attempt.partial, self.attempt.fragments = self.live.content, self.live.fragments
+        self._end()
+
+    def _end(self) -> None:
+        self._save_part()
+        self._journal.live = None
+        self.attempt.ended, self.attempt.usage = time.time(), self.live.usage
+        self._journal.save_attempt(self.attempt)

@@ -1,0 +1,156 @@
+"""The Anthropic Messages API, and local servers that imitate it."""
+
+import json
+import os
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from contextlib import aclosing, contextmanager
+from typing import Any, cast
+
+import anthropic
+import httpx2
+
+from desktop_chat.conversation.jsontext import to_wire
+from desktop_chat.conversation.notices import Remedy, RequestError
+from desktop_chat.conversation.options import EFFORTS, Model, model_from_id
+from desktop_chat.conversation.stream import StreamEvent
+from desktop_chat.providers.failures import refusal, unreachable
+from desktop_chat.providers.pacing import paced
+from desktop_chat.providers.protocol import Wire
+from desktop_chat.providers.unstreamed import events_of
+
+_STATUS_OF_ERROR_TYPE = {
+    "invalid_request_error": 400,
+    "authentication_error": 401,
+    "billing_error": 402,
+    "permission_error": 403,
+    "not_found_error": 404,
+    "request_too_large": 413,
+    "rate_limit_error": 429,
+    "overloaded_error": 529,
+}
+
+
+class AnthropicProvider:
+    def __init__(self, address: str, key: str) -> None:
+        self._address = address
+        self._key = key
+        # The SDK would send these to every profile's server, and they often hold a gateway's credential.
+        os.environ.pop("ANTHROPIC_CUSTOM_HEADERS", None)
+        self._client = anthropic.AsyncAnthropic(
+            # Without an explicit key the SDK looks for one of its own.
+            api_key=key or "none",
+            base_url=address.rstrip("/").removesuffix("/v1"),
+            max_retries=0,
+            # The loop watches for stalls. A read timeout would leave a Qt timer behind for each delta.
+            timeout=httpx2.Timeout(None, connect=10),
+            open_telemetry=False,
+            http_client=anthropic.DefaultAsyncHttpxClient(follow_redirects=False),
+        )
+
+    async def stream(self, body: dict[str, Any], wire: Wire) -> AsyncGenerator[StreamEvent, None]:
+        content = to_wire({**body, "stream": True})
+        url = str(self._client.base_url.join("v1/messages"))
+        wire.sent(url, {}, content)
+        with self._explained():
+            try:
+                response = await self._client.post(
+                    "/v1/messages",
+                    cast_to=httpx2.Response,
+                    content=content,
+                    options={"headers": {"Content-Type": "application/json"}},
+                    stream=True,
+                    stream_cls=anthropic.AsyncStream[object],
+                )
+            except anthropic.APIStatusError as error:
+                _record_head(wire, error.response, content)
+                wire.received(self._without_key(error.response.text).encode())
+                raise
+            async with aclosing(cast(httpx2.Response, getattr(response, "response", response))) as http:
+                _record_head(wire, http, content)
+                async for event in self._events(http, wire):
+                    yield event
+
+    async def _events(self, response: httpx2.Response, wire: Wire) -> AsyncIterator[StreamEvent]:
+        async def recorded() -> AsyncIterator[bytes]:
+            async for chunk in paced(response.aiter_bytes()):
+                wire.received(chunk)
+                yield chunk
+
+        if "json" in response.headers.get("content-type", ""):
+            message = json.loads(b"".join([chunk async for chunk in recorded()]))
+            self._raise_if_error(message, response)
+            for event in events_of(message):
+                yield event
+            return
+        # The SDK's own accumulator is quadratic in the size of tool arguments, so read its raw events.
+        async for item in anthropic.AsyncStream.raw_events(httpx2.Response(200, content=recorded())):
+            if item.data and item.data != "[DONE]":
+                event = item.json()
+                self._raise_if_error(event, response)
+                yield event
+
+    def _raise_if_error(self, event: Any, response: httpx2.Response) -> None:
+        if event.get("type", "error") == "error" and "error" in event:
+            error = event["error"]
+            kind = error.get("type") if isinstance(error, dict) else None
+            status = _STATUS_OF_ERROR_TYPE.get(str(kind), 500)
+            raise refusal(status, self._without_key(_message_of(event)), response.headers)
+
+    async def models(self) -> list[Model]:
+        with self._explained():
+            page = await self._client.with_options(timeout=15).models.list(limit=1000)
+            entries = [entry.to_dict(warnings=False) for entry in page.data]
+            return [_model(entry) for entry in entries if entry.get("lifecycle") != "retired"]
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    def _without_key(self, text: str) -> str:
+        """Some gateways quote the key in their errors. A short key is a placeholder, not a secret."""
+        return text.replace(self._key, "(hidden)") if len(self._key) >= 8 else text
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except anthropic.APIStatusError as error:
+            detail = self._without_key(_message_of(error.body))
+            raise refusal(error.status_code, detail, error.response.headers) from error
+        except (anthropic.APIConnectionError, httpx2.RequestError) as error:
+            raise unreachable(self._address, error) from error
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+            text = f"The answer from {self._address} is not in the Anthropic API's format."
+            raise RequestError(text, repr(error)[:300], Remedy.RETRY, Remedy.SETTINGS) from error
+
+
+def _record_head(wire: Wire, response: httpx2.Response, content: bytes) -> None:
+    wire.sent(str(response.request.url), response.request.headers, content)
+    wire.answered(response.status_code, response.headers)
+
+
+def _message_of(body: object) -> str:
+    error = body.get("error", body) if isinstance(body, dict) else body
+    return str((error.get("message", error) if isinstance(error, dict) else error) or "")
+
+
+def _model(entry: dict[str, Any]) -> Model:
+    guess = model_from_id(entry["id"])
+    capabilities = entry.get("capabilities")
+    thinking, efforts = guess.thinking_types, guess.efforts
+    if isinstance(capabilities, dict) and "thinking" in capabilities:
+        thinking = _supported(capabilities["thinking"].get("types"))
+        efforts = tuple(effort for effort in EFFORTS if effort in _supported(capabilities.get("effort")))
+    return Model(
+        entry["id"],
+        str(entry.get("display_name") or guess.name).removeprefix("Claude "),
+        entry.get("max_input_tokens") or guess.context_window,
+        entry.get("max_tokens") or guess.max_tokens,
+        thinking,
+        efforts,
+    )
+
+
+def _supported(group: dict[str, Any] | None) -> tuple[str, ...]:
+    return tuple(
+        name for name, item in (group or {}).items() if isinstance(item, dict) and item.get("supported")
+    )

@@ -1,0 +1,45 @@
+"""From what a tool returned to what the model is sent."""
+
+import json
+
+from desktop_chat.conversation.blocks import Block, is_blank_text, text_block
+from desktop_chat.conversation.history import NO_OUTPUT
+from desktop_chat.tools.protocol import Blocks
+
+MAX_SENT_CHARACTERS = 100_000
+
+
+def as_blocks(value: object) -> list[Block]:
+    if isinstance(value, Blocks):
+        return value.content
+    return [
+        text_block(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str))
+    ]
+
+
+def fit_for_model(returned: list[Block]) -> tuple[list[Block], list[str]]:
+    """The blocks to send, and what had to change. May take a while for images."""
+    sent, changes = [], []
+    room = MAX_SENT_CHARACTERS
+    for block in returned:
+        kind = block.get("type")
+        if kind == "text":
+            text = str(block.get("text", ""))
+            sent.append(text_block(text[: max(room, 0)]))
+            room -= len(text)
+        elif kind == "image":
+            from desktop_chat.media.images import fit_image
+
+            sent.append(fit_image(block))
+            if sent[-1] != block:
+                changes.append("An image was changed to fit the API's limits.")
+        elif kind in ("document", "search_result"):
+            sent.append(block)
+        else:
+            sent.append(text_block(f"(Content of type {kind} cannot be sent to the model.)"))
+            changes.append(f"Content of type {kind} was replaced by a note.")
+    if room < 0:
+        cut = f"Cut to the first {MAX_SENT_CHARACTERS:,} of {MAX_SENT_CHARACTERS - room:,} characters."
+        sent.append(text_block(f"({cut})"))
+        changes.append(cut)
+    return [block for block in sent if not is_blank_text(block)] or [text_block(NO_OUTPUT)], changes

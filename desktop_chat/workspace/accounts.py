@@ -1,0 +1,168 @@
+"""Profiles, their keys, their models, and open connections to them."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from desktop_chat.config.paths import ConfigError, resource
+from desktop_chat.config.profiles import ENVIRONMENT, SAMPLE, Profile, environment_key, environment_profile
+from desktop_chat.config.secrets import Secrets, clean_key
+from desktop_chat.config.settings import Settings, SettingsFile, check_profile
+from desktop_chat.conversation.notices import Remedy, RequestError
+from desktop_chat.conversation.options import Model, Options, model_from_id
+from desktop_chat.loop.turn import Backend
+from desktop_chat.providers.protocol import Provider
+from desktop_chat.providers.replay import SCRIPTED_MODEL, ReplayProvider
+from desktop_chat.store.store import Store
+from desktop_chat.workspace import preload
+
+
+class Accounts:
+    def __init__(self, folder: Path, store: Store) -> None:
+        self.file = SettingsFile(folder / "settings.toml")
+        self.settings = Settings()
+        self.settings_error: ConfigError | None = None
+        """Why the file could not be read. Conversations still open while it is broken."""
+        self._secrets = Secrets(folder / "keys.json")
+        self._from_environment = environment_profile()
+        self._store = store
+        self._providers: dict[tuple[Profile, str], Provider] = {}
+        self._keys: dict[str, str] = {}
+        self._models: dict[str, list[Model]] = {}
+        self._connecting = asyncio.Lock()
+        self.reload()
+
+    def reload(self) -> None:
+        try:
+            self.settings, self.settings_error = self.file.load(), None
+        except ConfigError as error:
+            self.settings_error = error
+
+    @property
+    def profiles(self) -> list[Profile]:
+        return [*self.settings.profiles, *([self._from_environment] if self._from_environment else [])]
+
+    @property
+    def default_profile(self) -> Profile | None:
+        # With a broken file, falling back to the environment could send a chat to the wrong server.
+        if self.settings_error:
+            return None
+        return self.find(self.settings.default_profile) or next(iter(self.profiles), None)
+
+    def find(self, name: str) -> Profile | None:
+        return next((profile for profile in (*self.profiles, SAMPLE) if profile.name == name), None)
+
+    async def change_settings(self, edit: Callable[[Settings], Settings]) -> None:
+        self.settings, self.settings_error = await asyncio.to_thread(self.file.change, edit), None
+
+    async def save_profile(
+        self, profile: Profile, *, old: Profile | None = None, key: str | None = None, default: bool = False
+    ) -> None:
+        """With no new key, the old one is kept only while the origin stays the same."""
+        check_profile(profile, [other for other in self.settings.profiles if other != old])
+        if key is None:
+            key = await self.key(old) if old and old.origin == profile.origin else ""
+
+        def edit(settings: Settings) -> Settings:
+            names = [other.name for other in settings.profiles]
+            index = names.index(old.name) if old and old.name in names else len(names)
+            profiles = (*settings.profiles[:index], profile, *settings.profiles[index + 1 :])
+            is_default = default or (old is not None and settings.default_profile == old.name)
+            return replace(
+                settings,
+                profiles=profiles,
+                default_profile=profile.name if is_default else settings.default_profile,
+            )
+
+        await asyncio.to_thread(self.file.load)
+        await self._set_key(profile, clean_key(key))
+        await self.change_settings(edit)
+        if old and old.account != profile.account:
+            await self._set_key(old, "")
+
+    async def delete_profile(self, profile: Profile) -> None:
+        await self.change_settings(
+            lambda old: replace(
+                old, profiles=tuple(other for other in old.profiles if other.name != profile.name)
+            )
+        )
+        await self._set_key(profile, "")
+
+    async def key_place(self) -> str:
+        return await asyncio.to_thread(self._secrets.place)
+
+    async def key(self, profile: Profile) -> str:
+        """Keys are filed under the origin too, so an address edited by hand finds none."""
+        if profile.name == ENVIRONMENT:
+            return clean_key(environment_key())
+        if not self._keys.get(profile.account):
+            self._keys[profile.account] = await asyncio.to_thread(self._secrets.get, profile.account)
+        return self._keys[profile.account]
+
+    async def _set_key(self, profile: Profile, key: str) -> None:
+        await asyncio.to_thread(self._secrets.set, profile.account, key)
+        self._keys[profile.account] = key
+
+    def backend(self, options: Options) -> Backend:
+        profile = self.find(options.profile)
+        provider, account = (profile.provider, profile.account) if profile else ("", "")
+        return Backend(provider, account, self.model(options), partial(self.connect, options.profile))
+
+    async def connect(self, name: str) -> Provider:
+        profile = self.find(name)
+        if profile is None:
+            text = f"The profile “{name}” does not exist." if name else "No profile is set up yet."
+            raise RequestError(text, str(self.settings_error or ""), Remedy.CHOOSE_MODEL, Remedy.SETTINGS)
+        if profile == SAMPLE:
+            return sample_provider()
+        try:
+            return await self._provider(profile, await self.key(profile))
+        except ConfigError as error:
+            raise RequestError(str(error), "", Remedy.SETTINGS, Remedy.RETRY) from error
+
+    async def _provider(self, profile: Profile, key: str) -> Provider:
+        if profile.needs_key and not key:
+            raise RequestError(
+                f"The profile “{profile.name}” has no API key.", "", Remedy.SETTINGS, Remedy.RETRY
+            )
+        async with self._connecting:
+            if (profile, key) not in self._providers:
+                module = await preload.load("desktop_chat.providers.anthropic_api")
+                self._providers[profile, key] = await asyncio.to_thread(
+                    module.AnthropicProvider, profile.address, key
+                )
+        return self._providers[profile, key]
+
+    def models(self, name: str) -> list[Model]:
+        """The profile's models, as its server last listed them."""
+        profile = self.find(name)
+        if profile is None or profile == SAMPLE:
+            return [SCRIPTED_MODEL] if profile else []
+        if profile.origin not in self._models:
+            stored = self._store.state(f"models of {profile.origin}") or []
+            self._models[profile.origin] = msgspec.convert(stored, list[Model])
+        return self._models[profile.origin]
+
+    def model(self, options: Options) -> Model:
+        listed = (model for model in self.models(options.profile) if model.id == options.model)
+        return next(listed, None) or model_from_id(options.model)
+
+    async def fetch_models(self, profile: Profile, key: str | None = None) -> list[Model]:
+        """Asks the server, which also tests the address and the key."""
+        origin = profile.origin
+        provider = await self._provider(profile, await self.key(profile) if key is None else clean_key(key))
+        models = self._models[origin] = await provider.models()
+        await self._store.save_state(f"models of {origin}", models)
+        return models
+
+    async def close(self) -> None:
+        for provider in self._providers.values():
+            await provider.close()
+
+
+def sample_provider() -> ReplayProvider:
+    return ReplayProvider(resource("sample.json"))

@@ -1,0 +1,27 @@
+"""Imports heavy libraries without freezing the window."""
+
+import asyncio
+import gc
+import importlib
+import sys
+import threading
+from types import ModuleType
+
+_one_at_a_time = threading.Lock()
+
+
+async def load(name: str) -> ModuleType:
+    return await asyncio.to_thread(_load, name)
+
+
+def _load(name: str) -> ModuleType:
+    with _one_at_a_time:
+        if name in sys.modules:
+            return importlib.import_module(name)
+        # A collection during a big import holds the GIL for over 100 ms, and finds nothing to free.
+        gc.disable()
+        try:
+            return importlib.import_module(name)
+        finally:
+            gc.freeze()
+            gc.enable()

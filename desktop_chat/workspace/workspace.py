@@ -1,0 +1,103 @@
+"""The application without a face: both front ends drive one of these."""
+
+import os
+import time
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+from desktop_chat.config.profiles import SAMPLE, Profile
+from desktop_chat.conversation.events import Event
+from desktop_chat.conversation.options import Options
+from desktop_chat.conversation.tree import Conversation, Summary
+from desktop_chat.store.store import Store
+from desktop_chat.tools.builtin import builtin_tools
+from desktop_chat.workspace.accounts import Accounts, sample_provider
+from desktop_chat.workspace.chat import Chat, ChatError
+
+
+class Workspace:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.tools = {tool.name: tool for tool in builtin_tools(os.environ.get("DESKTOP_CHAT_WIKIPEDIA_API"))}
+        self.listeners: list[Callable[[Chat, Event], None]] = []
+        self.store = Store(folder)
+        self.accounts = Accounts(folder, self.store)
+        self._chats: WeakValueDictionary[str, Chat] = WeakValueDictionary()
+        self._busy: set[Chat] = set()
+        self._deleted: list[Chat] = []
+
+    def new_chat(self, profile: Profile | None = None) -> Chat:
+        """Nothing is stored until its first message."""
+        profile = profile or self.accounts.default_profile
+        options = Options(profile=profile.name, model=profile.model) if profile else Options()
+        summary = Summary(uuid.uuid4().hex[:12], updated=time.time())
+        return self._chat(Conversation(summary, options, self.store.records(summary.id)))
+
+    def start_sample(self) -> Chat:
+        chat = self.new_chat(SAMPLE)
+        chat.conversation.summary.title = "Sample (scripted)"
+        chat.send(sample_provider().prompt)
+        return chat
+
+    def open(self, id_or_prefix: str) -> Chat:
+        chat = self._chats.get(id_or_prefix)
+        if chat is None:
+            ids = self.store.ids_starting_with(id_or_prefix) if id_or_prefix.isalnum() else []
+            if len(ids) != 1:
+                raise ChatError(
+                    f"{'More than one' if ids else 'No'} conversation has the id “{id_or_prefix}”."
+                )
+            chat = self._chats.get(ids[0]) or self._chat(ids[0])
+        chat.refresh()
+        return chat
+
+    def recover(self) -> None:
+        """Mends the conversations that were running when a process died."""
+        for conversation_id in self.store.running_ids():
+            self.open(conversation_id)
+
+    def summaries(self, limit: int = -1) -> list[Summary]:
+        """Newest first, including changes that are still on their way to the disk."""
+        found = {summary.id: summary for summary in self.store.summaries(limit)}
+        found.update((chat.id, chat.conversation.summary) for chat in self._busy if chat.is_saved)
+        return sorted(found.values(), key=lambda summary: -summary.updated)
+
+    async def delete(self, chat: Chat) -> None:
+        """Can be undone until the workspace closes."""
+        await chat.mark_deleted(time.time())
+        self._deleted.append(chat)
+
+    @property
+    def can_undo_delete(self) -> bool:
+        return bool(self._deleted)
+
+    async def undo_delete(self) -> Chat:
+        chat = self._deleted.pop()
+        await chat.mark_deleted(None)
+        return chat
+
+    async def close(self) -> None:
+        """Stops every turn and saves it. Raises StoreError if something could not be saved."""
+        chats = list(self._chats.values())
+        for chat in chats:
+            chat.stop()
+        for chat in chats:
+            await chat.settled()
+        try:
+            await self.store.purge([chat.id for chat in self._deleted])
+        finally:
+            await self.accounts.close()
+            self.store.close()
+
+    def _chat(self, source: Conversation | str) -> Chat:
+        chat = Chat(self.store, self.accounts, self.tools, source, self._announce)
+        self._chats[chat.id] = chat
+        return chat
+
+    def _announce(self, chat: Chat, event: Event) -> None:
+        # A chat stays in memory while it has work or unsaved changes, even if nothing shows it.
+        (self._busy.add if chat.holds_lock else self._busy.discard)(chat)
+        for listener in self.listeners:
+            listener(chat, event)
