@@ -1,0 +1,124 @@
+"""One conversation: its title, transcript and composer, and the actions that rows ask for."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QStackedLayout, QWidget
+
+from desktop_chat.config.profiles import BILLING_PAGE
+from desktop_chat.conversation.events import BranchChanged, Event, MessageAdded, StateChanged
+from desktop_chat.conversation.notices import Remedy
+from desktop_chat.qt import controls, theme
+from desktop_chat.qt.composer.composer import Composer
+from desktop_chat.qt.tasks import Tasks
+from desktop_chat.qt.transcript.scroller import COLUMN_WIDTH, SIDE_MARGIN
+from desktop_chat.qt.transcript.view import Transcript
+from desktop_chat.qt.welcome import Welcome
+from desktop_chat.workspace.chat import Chat
+from desktop_chat.workspace.workspace import Workspace
+
+
+class ChatPage(QWidget):
+    settings_requested = Signal()
+
+    def __init__(self, workspace: Workspace, chat: Chat, tasks: Tasks) -> None:
+        super().__init__()
+        self.chat = chat
+        self._accounts = workspace.accounts
+        self._tasks = tasks
+        self._title = controls.ElidedLabel()
+        self._title.setFont(theme.font(1.08, bold=True))
+        self._header = controls.frame("header")
+        options = controls.button("Options", self.open_options)
+        self._header.setLayout(controls.row(self._title, options, margins=(20, 8, 20, 9)))
+        self._header.layout().setStretch(0, 1)  # type: ignore[union-attr]
+        self.welcome = Welcome()
+        self.transcript = Transcript(tasks)
+        self.composer = Composer(workspace, chat, tasks)
+        self.composer.setMaximumWidth(COLUMN_WIDTH)
+        self._content = QStackedLayout()
+        bottom = controls.row(None, self.composer, None, margins=(SIDE_MARGIN, 0, SIDE_MARGIN, 14), spacing=0)
+        bottom.setStretch(1, 1000)
+        layout = controls.column(self._header, self._content, bottom, spacing=0)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self._content.addWidget(self.welcome)
+        self._content.addWidget(self.transcript)
+        self._connect()
+
+    def _connect(self) -> None:
+        host = self.transcript.host
+        host.remedy_chosen.connect(self._mend)
+        host.stop_requested.connect(lambda: self.chat.stop())
+        host.branch_chosen.connect(lambda message_id: self.chat.show_branch(message_id))
+        host.retry_requested.connect(self._retry)
+        host.edit_requested.connect(lambda id_: self.composer.begin_edit(self.chat.conversation.message(id_)))
+        self.composer.sent.connect(self.transcript.scroll_to_end)
+        self.composer.options_requested.connect(self.open_options)
+        self.welcome.suggested.connect(self._suggest)
+
+    def show_chat(self, chat: Chat) -> None:
+        self.chat = chat
+        self.composer.show_chat(chat)
+        self.transcript.show_chat(chat)
+        self.refresh()
+
+    def apply(self, event: Event) -> None:
+        self.transcript.apply(event)
+        if isinstance(event, StateChanged | MessageAdded | BranchChanged):
+            self.refresh()
+
+    def refresh(self) -> None:
+        conversation = self.chat.conversation
+        has_profile = self._accounts.find(self.chat.options.profile) is not None
+        self._title.setText(conversation.summary.title or "New chat")
+        self.welcome.refresh(has_profile=has_profile)
+        self._content.setCurrentWidget(self.transcript if self.chat.is_saved else self.welcome)
+        for widget in (self._header, self.composer):
+            widget.setVisible(has_profile or self.chat.is_saved)
+        self.composer.refresh()
+
+    def open_options(self) -> None:
+        from desktop_chat.qt.settings.options_dialog import OptionsDialog
+
+        dialog = OptionsDialog(self.chat, self._accounts, self._tasks, self)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.open()
+
+    def retry_turn(self) -> None:
+        """Answers the last message again, with today's options and tools."""
+        turn = self.chat.conversation.last_turn()
+        if len(turn) > 1:
+            self._retry(turn[1].id)
+        elif turn:
+            self.chat.resume()
+
+    def _retry(self, reply_id: int) -> None:
+        self.chat.retry(reply_id)
+        self.transcript.scroll_to_end()
+
+    def _suggest(self, text: str) -> None:
+        self.composer.editor.set_text(text)
+        self.composer.setFocus()
+
+    def _mend(self, remedy: Remedy) -> None:
+        chat = self.chat
+        match remedy:
+            case Remedy.RETRY | Remedy.CONTINUE:
+                chat.resume()
+            case Remedy.DROP_THINKING:
+                chat.resume(drop_thinking=True)
+            case Remedy.USE_AUTO:
+                chat.retry_with(tool_choice="auto")
+            case Remedy.RAISE_LIMIT:
+                chat.retry_with(max_tokens=chat.higher_limit)
+            case Remedy.SHRINK:
+                chat.shrink()
+            case Remedy.EDIT:
+                self.composer.begin_edit(chat.conversation.last_turn()[0])
+            case Remedy.CHOOSE_MODEL:
+                self.composer.model_picker.showMenu()
+            case Remedy.OPTIONS:
+                self.open_options()
+            case Remedy.SETTINGS:
+                self.settings_requested.emit()
+            case Remedy.BILLING:
+                controls.open_link(BILLING_PAGE)

@@ -1,0 +1,1 @@
+"""Where the user writes, and chooses the model and tools."""

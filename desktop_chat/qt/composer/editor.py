@@ -1,0 +1,53 @@
+"""The text box: Enter sends, Shift+Enter breaks the line."""
+
+import math
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QInputMethodEvent, QKeyEvent
+from PySide6.QtWidgets import QPlainTextEdit
+
+from desktop_chat.qt import theme
+
+MAX_LINES = 10
+
+
+class MessageEditor(QPlainTextEdit):
+    submitted = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._is_composing = False
+        self.setProperty("kind", "bare")
+        self.setFont(theme.body_font())
+        self.setPlaceholderText("Message Claude")
+        self.setAccessibleName("Message")
+        self.setTabChangesFocus(True)
+        self.document().documentLayout().documentSizeChanged.connect(self._fit_height)
+        self._fit_height()
+
+    def set_text(self, text: str) -> None:
+        self.setPlainText(text)
+        self.moveCursor(self.textCursor().MoveOperation.End)
+
+    def inputMethodEvent(self, event: QInputMethodEvent) -> None:
+        self._is_composing = bool(event.preeditString())
+        super().inputMethodEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            super().keyPressEvent(event)
+        elif event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self.insertPlainText("\n")
+            self.ensureCursorVisible()
+        elif not self._is_composing:
+            self.submitted.emit()
+
+    def _fit_height(self) -> None:
+        # A plain text document measures its height in lines.
+        lines = self.document().size().height()
+        spacing = self.fontMetrics().lineSpacing()
+        self.setFixedHeight(math.ceil(min(max(lines, 1), MAX_LINES) * (spacing + 1)) + 12)
+        policy = Qt.ScrollBarPolicy
+        self.setVerticalScrollBarPolicy(
+            policy.ScrollBarAsNeeded if lines > MAX_LINES else policy.ScrollBarAlwaysOff
+        )

@@ -1,0 +1,137 @@
+"""The buttons under the text box that choose a conversation's model and tools."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QMenu, QPushButton
+
+from desktop_chat.config.profiles import SAMPLE, Profile
+from desktop_chat.conversation.wording import one_line
+from desktop_chat.qt import controls
+from desktop_chat.qt.tasks import Tasks
+from desktop_chat.workspace.chat import Chat
+from desktop_chat.workspace.errors import EXPECTED_ERRORS
+from desktop_chat.workspace.workspace import Workspace
+
+TOOL_CHOICES = {"auto": "The model decides", "any": "Must call a tool first", "none": "May not call tools"}
+
+
+class Picker(QPushButton):
+    def __init__(self, name: str, chat: Callable[[], Chat], tasks: Tasks) -> None:
+        super().__init__()
+        self._chat = chat
+        self._tasks = tasks
+        self.choices = QMenu(self)
+        self.choices.aboutToShow.connect(self._refill)
+        self.setProperty("kind", "menu")
+        self.setAccessibleDescription(name)
+        self.setMenu(self.choices)
+
+    def _refill(self) -> None:
+        for submenu in self.choices.findChildren(QMenu):
+            submenu.deleteLater()
+        self.choices.clear()
+        self._fill(self._chat())
+
+    def _fill(self, chat: Chat) -> None:
+        raise NotImplementedError
+
+    def _offer(self, menu: QMenu, text: str, checked: bool, **changes: Any) -> None:
+        chat = self._chat()
+        controls.add_action(
+            menu,
+            controls.literal(text),
+            lambda: self._tasks.start(chat.change_options(**changes)),
+            checked=checked,
+        )
+
+
+class ModelPicker(Picker):
+    other_requested = Signal()
+
+    def __init__(self, workspace: Workspace, chat: Callable[[], Chat], tasks: Tasks) -> None:
+        super().__init__("Model", chat, tasks)
+        self._accounts = workspace.accounts
+        self._listings: dict[Profile, str] = {}
+        """What to say about each profile's list; empty once it has arrived."""
+        self.choices.aboutToHide.connect(self._forget_failures)
+
+    def refresh(self) -> None:
+        self.setText(controls.literal(one_line(self._chat().model.name, 28) or "Choose a model"))
+
+    def fetch_models(self) -> None:
+        """Asks the chat's server for its models, once."""
+        profile = self._accounts.find(self._chat().options.profile)
+        if profile and profile != SAMPLE and profile not in self._listings:
+            self._listings[profile] = "Asking the server for its models…"
+            self._tasks.start(self._fetch(profile))
+
+    async def _fetch(self, profile: Profile) -> None:
+        try:
+            await self._accounts.fetch_models(profile)
+            self._listings[profile] = ""
+        except EXPECTED_ERRORS as error:
+            self._listings[profile] = f"No list of models: {one_line(str(error), 70)}"
+        self.refresh()
+        if self.choices.isVisible():
+            self._refill()
+            self.choices.adjustSize()
+            self.choices.move(
+                self.choices.x(), self.mapToGlobal(self.rect().topLeft()).y() - self.choices.height()
+            )
+
+    def _forget_failures(self) -> None:
+        self._listings = {
+            profile: text for profile, text in self._listings.items() if not text.startswith("No list")
+        }
+
+    def _fill(self, chat: Chat) -> None:
+        self.fetch_models()
+        menu, options = self.choices, chat.options
+        models = self._accounts.models(options.profile)
+        for model in models if chat.model in models or not options.model else [chat.model, *models]:
+            self._offer(menu, one_line(model.name, 60), model.id == options.model, model=model.id)
+        current = self._accounts.find(options.profile)
+        if current and self._listings.get(current):
+            menu.addAction(controls.literal(self._listings[current])).setEnabled(False)
+        controls.add_action(menu, "Another model…", self.other_requested.emit)
+        if self._accounts.profiles not in ([], [current]):
+            menu.addSeparator()
+            for profile in self._accounts.profiles:
+                model_id = options.model if profile == current else profile.model
+                self._offer(
+                    menu, f"Profile: {profile.name}", profile == current, profile=profile.name, model=model_id
+                )
+
+
+class ToolPicker(Picker):
+    def __init__(self, workspace: Workspace, chat: Callable[[], Chat], tasks: Tasks) -> None:
+        super().__init__("Tools", chat, tasks)
+        self._workspace = workspace
+
+    def refresh(self) -> None:
+        chat = self._chat()
+        self.setText(
+            f"Tools: {len(chat.tools)} · {one_line(chat.options.tool_choice, 24)}"
+            if chat.tools
+            else "Tools: off"
+        )
+
+    def _fill(self, chat: Chat) -> None:
+        menu, options = self.choices, chat.options
+        self._offer(menu, "Use tools", options.tools_on, tools_on=not options.tools_on)
+        if not options.tools_on:
+            return
+        menu.addSeparator()
+        for name in self._workspace.tools:
+            disabled = tuple(sorted(set(options.disabled_tools) ^ {name}))
+            self._offer(menu, name, name in chat.tools, disabled_tools=disabled)
+        menu.addSeparator()
+        for choice, meaning in TOOL_CHOICES.items():
+            self._offer(
+                menu, f"{choice}: {meaning.lower()}", options.tool_choice == choice, tool_choice=choice
+            )
+        forced = menu.addMenu("Must call this tool first")
+        for name in chat.tools:
+            self._offer(forced, name, options.tool_choice == name, tool_choice=name)

@@ -1,0 +1,174 @@
+"""Small widgets made the same way everywhere. None of them interprets its text as HTML."""
+
+from collections.abc import Callable
+from html import escape
+from typing import TypeVar
+
+from PySide6.QtCore import QSize, Qt, QTimer, QUrl
+from PySide6.QtGui import QAction, QDesktopServices, QGuiApplication, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QMenu,
+    QPushButton,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from desktop_chat.conversation.jsontext import well_formed
+from desktop_chat.qt import theme
+
+Box = TypeVar("Box", bound=QBoxLayout)
+Margins = tuple[int, int, int, int]
+Item = QWidget | QLayout | None
+"""None stretches."""
+
+OPENABLE_SCHEMES = ("http", "https", "mailto")
+
+
+def _filled(box: Box, items: tuple[Item, ...], margins: Margins, spacing: int) -> Box:
+    box.setContentsMargins(*margins)
+    box.setSpacing(spacing)
+    for item in items:
+        if item is None:
+            box.addStretch(1)
+        elif isinstance(item, QLayout):
+            box.addLayout(item)
+        else:
+            box.addWidget(item)
+    return box
+
+
+def row(*items: Item, margins: Margins = (0, 0, 0, 0), spacing: int = 8) -> QHBoxLayout:
+    return _filled(QHBoxLayout(), items, margins, spacing)
+
+
+def column(*items: Item, margins: Margins = (0, 0, 0, 0), spacing: int = 8) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), items, margins, spacing)
+
+
+def label(text: str = "", tone: str = "", *, small: bool = False, wrap: bool = False) -> QLabel:
+    widget = QLabel(well_formed(text))
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget.setProperty("tone", tone)
+    if small:
+        widget.setFont(theme.small_font())
+    if wrap:
+        widget.setWordWrap(True)
+        widget.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        widget.setMinimumWidth(1)
+    return widget
+
+
+def frame(name: str) -> QFrame:
+    """A box that the style sheet knows by this name."""
+    widget = QFrame()
+    widget.setObjectName(name)
+    return widget
+
+
+def restyle(widget: QWidget, name: str, value: str) -> None:
+    """Sets a property that the style sheet selects on."""
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
+class ElidedLabel(QLabel):
+    """One line that shortens itself rather than widen the window."""
+
+    def __init__(self, tone: str = "") -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setProperty("tone", tone)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, super().minimumSizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        area = self.contentsRect()
+        with QPainter(self) as painter:
+            text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, area.width())
+            painter.drawText(area, self.alignment(), text)
+
+
+def button(text: str, action: Callable[[], object] | None = None, kind: str = "") -> QPushButton:
+    widget = QPushButton(text)
+    widget.setProperty("kind", kind)
+    widget.setAutoDefault(False)
+    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    if action:
+        widget.clicked.connect(lambda: action())
+    return widget
+
+
+def flat_button(text: str, action: Callable[[], object], *, icon: str = "", kind: str = "") -> QToolButton:
+    """With an icon, the text is its tooltip and accessible name."""
+    widget = QToolButton()
+    widget.setText(text)
+    widget.setProperty("kind", kind)
+    widget.setFont(theme.small_font())
+    widget.setCursor(Qt.CursorShape.PointingHandCursor)
+    if icon:
+        widget.setIcon(theme.icon(icon))
+        widget.setIconSize(QSize(15, 15))
+        widget.setToolTip(text)
+    widget.clicked.connect(lambda: action())
+    return widget
+
+
+def copy_button(text: Callable[[], str], name: str = "Copy", *, icon: str = "") -> QToolButton:
+    def show(caption: str, picture: str) -> None:
+        widget.setText(caption)
+        if icon:
+            widget.setIcon(theme.icon(picture))
+
+    def copy_and_confirm() -> None:
+        copy(text())
+        show("Copied", "check")
+        QTimer.singleShot(1200, widget, lambda: show(name, icon))
+
+    widget = flat_button(name, copy_and_confirm, icon=icon)
+    return widget
+
+
+def add_action(
+    menu: QMenu, text: str, action: Callable[[], object], *, checked: bool | None = None, enabled: bool = True
+) -> QAction:
+    item = menu.addAction(text)
+    item.setEnabled(enabled)
+    item.setCheckable(checked is not None)
+    item.setChecked(bool(checked))
+    item.triggered.connect(lambda: action())
+    return item
+
+
+def popup_menu(parent: QWidget) -> QMenu:
+    """Show it with `popup`. A nested event loop, as in `exec`, can kill running tasks."""
+    menu = QMenu(parent)
+    menu.aboutToHide.connect(menu.deleteLater)
+    return menu
+
+
+def literal(text: str) -> str:
+    """For a button or menu item, where & marks a shortcut."""
+    return well_formed(text).replace("&", "&&")
+
+
+def plain_tooltip(text: str) -> str:
+    return f"<span style='white-space: pre-wrap'>{escape(well_formed(text))}</span>" if text else ""
+
+
+def copy(text: str) -> None:
+    QGuiApplication.clipboard().setText(well_formed(text))
+
+
+def open_link(address: str) -> None:
+    url = QUrl(address)
+    if url.scheme() in OPENABLE_SCHEMES:
+        QDesktopServices.openUrl(url)

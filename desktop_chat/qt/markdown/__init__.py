@@ -1,0 +1,1 @@
+"""Markdown, cut into chunks that can be drawn one at a time."""

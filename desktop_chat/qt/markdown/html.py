@@ -1,0 +1,48 @@
+"""Markdown to the HTML that Qt draws. HTML in the source stays text, and no image is ever loaded."""
+
+import re
+from collections.abc import Sequence
+from html import escape
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.renderer import RendererHTML
+from markdown_it.token import Token
+
+from desktop_chat.qt.controls import OPENABLE_SCHEMES
+
+_BARE_LINK = re.compile(r"(https?://(?:[^\s<>()\"`　-〿＀-￯]|\([^\s<>()]*\))+(?<![.,;:!?'*\]]))")
+
+
+class _Renderer(RendererHTML):
+    def image(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
+        return escape(f"![{tokens[idx].content}]({tokens[idx].attrs['src']})")
+
+    def link_open(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
+        env["in_link"] = True
+        return f'<a href="{escape(str(tokens[idx].attrs["href"]))}">'
+
+    def link_close(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
+        env["in_link"] = False
+        return "</a>"
+
+    def softbreak(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
+        return "<br>"
+
+    def text(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
+        parts = [tokens[idx].content] if env.get("in_link") else _BARE_LINK.split(tokens[idx].content)
+        return "".join(
+            f'<a href="{part}">{part}</a>' if index % 2 else part
+            for index, part in enumerate(map(escape, parts))
+        )
+
+
+class Parser(MarkdownIt):
+    def __init__(self) -> None:
+        super().__init__("commonmark", {"html": False}, renderer_cls=_Renderer)
+        self.enable(["table", "strikethrough"])
+        # A definition may be in another chunk than its use, so both are shown as written.
+        self.disable("reference")
+
+    def validateLink(self, url: str) -> bool:
+        return url.partition(":")[0].lower() in OPENABLE_SCHEMES

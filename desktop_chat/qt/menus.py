@@ -1,0 +1,166 @@
+"""The menu bar, and with it every keyboard shortcut."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import (
+    QApplication,
+    QFileDialog,
+    QLineEdit,
+    QMenu,
+    QMenuBar,
+    QMessageBox,
+    QPlainTextEdit,
+)
+
+from desktop_chat import __version__
+from desktop_chat.config.settings import Theme as ThemeChoice
+from desktop_chat.qt import controls
+from desktop_chat.qt.banner import open_own_file
+from desktop_chat.qt.chat_page import ChatPage
+from desktop_chat.qt.navigator import Navigator
+from desktop_chat.qt.sidebar.sidebar import Sidebar
+from desktop_chat.qt.tasks import Tasks
+from desktop_chat.qt.theme import Theme
+from desktop_chat.workspace.exports import export_file
+from desktop_chat.workspace.workspace import Workspace
+
+Keys = QKeySequence.StandardKey
+THEMES: dict[ThemeChoice, str] = {"system": "Follow the &system", "light": "&Light", "dark": "&Dark"}
+
+
+class Menus(QMenuBar):
+    settings_requested = Signal()
+    quit_requested = Signal()
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        navigator: Navigator,
+        page: ChatPage,
+        sidebar: Sidebar,
+        theme: Theme,
+        tasks: Tasks,
+    ) -> None:
+        super().__init__()
+        self._workspace, self._navigator, self._page, self._sidebar = workspace, navigator, page, sidebar
+        self._theme, self._tasks = theme, tasks
+        self._conditions: list[tuple[QAction, Callable[[], bool]]] = []
+        self._file_menu(self.addMenu("&File"))
+        self._edit_menu(self.addMenu("&Edit"))
+        self._view_menu(self.addMenu("&View"))
+        self._conversation_menu(self.addMenu("&Conversation"))
+        self._help_menu(self.addMenu("&Help"))
+
+    def refresh(self) -> None:
+        for action, is_possible in self._conditions:
+            action.setEnabled(is_possible())
+
+    def _add(
+        self,
+        menu: QMenu,
+        text: str,
+        action: Callable[[], object],
+        keys: str | Keys = "",
+        when: Callable[[], bool] | None = None,
+    ) -> QAction:
+        item = controls.add_action(menu, text, action)
+        item.setShortcut(QKeySequence(keys))
+        if when:
+            self._conditions.append((item, when))
+        return item
+
+    def _is_saved(self) -> bool:
+        return self._page.chat.is_saved
+
+    def _file_menu(self, menu: QMenu) -> None:
+        self._add(menu, "&New chat", self._navigator.new_chat, Keys.New)
+        self._add(menu, "&Export as an Anthropic request…", self._export, when=self._is_saved)
+        menu.addSeparator()
+        self._add(menu, "&Settings…", self.settings_requested.emit, "Ctrl+,").setMenuRole(
+            QAction.MenuRole.PreferencesRole
+        )
+        menu.addSeparator()
+        self._add(menu, "&Quit", self.quit_requested.emit, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
+
+    def _edit_menu(self, menu: QMenu) -> None:
+        self._add(
+            menu, "&Undo delete", self._navigator.undo_delete, when=lambda: self._workspace.can_undo_delete
+        )
+        menu.addSeparator()
+        self._add(menu, "Cu&t", partial(self._edit_focused, "cut"), Keys.Cut)
+        self._add(menu, "&Copy", partial(self._edit_focused, "copy"), Keys.Copy)
+        self._add(menu, "&Paste", partial(self._edit_focused, "paste"), Keys.Paste)
+
+    def _edit_focused(self, verb: str) -> None:
+        focused = QApplication.focusWidget()
+        if isinstance(focused, QLineEdit | QPlainTextEdit):
+            getattr(focused, verb)()
+        elif verb == "copy":
+            self._page.transcript.copy()
+
+    def _view_menu(self, menu: QMenu) -> None:
+        transcript, sidebar = self._page.transcript, self._sidebar
+        self._add(menu, "&Expand all panels", partial(transcript.set_all_open, True), "Ctrl+Shift+E")
+        self._add(menu, "&Collapse all panels", partial(transcript.set_all_open, False), "Ctrl+Shift+C")
+        self._add(menu, "&Previous panel", partial(transcript.focus_panel, -1), "Alt+Up")
+        self._add(menu, "&Next panel", partial(transcript.focus_panel, 1), "Alt+Down")
+        self._add(menu, "Go to the &message box", self._page.composer.setFocus, "Ctrl+L")
+        menu.addSeparator()
+        self._add(
+            menu, "Show or hide the &sidebar", lambda: sidebar.setVisible(sidebar.isHidden()), "Ctrl+Shift+S"
+        )
+        themes, group = menu.addMenu("&Theme"), QActionGroup(self)
+        for choice, name in THEMES.items():
+            is_chosen = choice == self._workspace.accounts.settings.theme
+            group.addAction(
+                controls.add_action(themes, name, partial(self._choose_theme, choice), checked=is_chosen)
+            )
+
+    def _choose_theme(self, choice: ThemeChoice) -> None:
+        self._theme.choose(choice)
+        self._tasks.start(self._workspace.accounts.change_settings(lambda old: replace(old, theme=choice)))
+
+    def _conversation_menu(self, menu: QMenu) -> None:
+        page = self._page
+        self._add(menu, "&Stop", lambda: page.chat.stop(), "Esc", lambda: page.chat.is_running)
+        self._add(
+            menu,
+            "Retry &turn",
+            page.retry_turn,
+            "Ctrl+R",
+            lambda: page.chat.is_saved and not page.chat.is_running,
+        )
+        self._add(menu, "&Options…", page.open_options, "Ctrl+Shift+O").setMenuRole(QAction.MenuRole.NoRole)
+        menu.addSeparator()
+        self._add(menu, "&Previous conversation", partial(self._sidebar.step, -1), "Ctrl+PgUp")
+        self._add(menu, "&Next conversation", partial(self._sidebar.step, 1), "Ctrl+PgDown")
+        menu.addSeparator()
+        self._add(menu, "&Rename", lambda: self._sidebar.rename(page.chat.id), "F2", self._is_saved)
+        self._add(menu, "&Delete", lambda: self._navigator.delete(page.chat.id), when=self._is_saved)
+
+    def _help_menu(self, menu: QMenu) -> None:
+        self._add(menu, "Try the &sample", self._navigator.start_sample)
+        self._add(menu, "Open the &data folder", partial(open_own_file, self._workspace.folder))
+        self._add(menu, "&About Desktop Chat", self._about).setMenuRole(QAction.MenuRole.AboutRole)
+
+    def _about(self) -> None:
+        text = f"Desktop Chat {__version__}\n\nA chat for Claude in which every tool call can be seen."
+        box = QMessageBox(QMessageBox.Icon.NoIcon, "About Desktop Chat", text, parent=self)
+        box.setIconPixmap(QApplication.windowIcon().pixmap(48))
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        box.open()
+
+    def _export(self) -> None:
+        chat_id = self._page.chat.id
+        dialog = QFileDialog(self, "Export", str(Path.home() / f"request-{chat_id}.json"), "JSON (*.json)")
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.fileSelected.connect(
+            lambda name: self._tasks.start(export_file(self._workspace, chat_id, "anthropic", Path(name)))
+        )
+        dialog.open()

@@ -1,0 +1,41 @@
+"""Form parts that both dialogs use."""
+
+from PySide6.QtWidgets import QComboBox, QFormLayout, QLayout, QWidget
+
+from desktop_chat.conversation.options import Model
+from desktop_chat.qt import controls
+
+
+class ModelField(QComboBox):
+    """A model from the server's list, or any id that is typed."""
+
+    def __init__(self) -> None:
+        super().__init__(editable=True)
+        self.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setCompleter(None)  # type: ignore[arg-type]
+
+    def offer(self, models: list[Model], current: str) -> None:
+        self.clear()
+        self.addItems([model.id for model in models])
+        self.setEditText(current or (models[0].id if models else ""))
+
+    @property
+    def model_id(self) -> str:
+        return self.currentText().strip()
+
+
+class Form(QFormLayout):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setContentsMargins(0, 0, 0, 0)
+        self.setHorizontalSpacing(14)
+        self.setVerticalSpacing(9)
+        self.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+
+    def add(self, name: str, field: QWidget | QLayout) -> None:
+        caption = controls.label(name, "muted")
+        if isinstance(field, QWidget) and name:
+            caption.setBuddy(field)
+            field.setAccessibleName(name)
+        self.addRow(caption, field)

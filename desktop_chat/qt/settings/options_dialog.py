@@ -1,0 +1,120 @@
+"""A conversation's model, prompt and limits. It offers only what the model allows."""
+
+from msgspec.structs import replace
+from PySide6.QtWidgets import QComboBox, QDialog, QPlainTextEdit, QSpinBox, QWidget
+
+from desktop_chat.conversation.options import DEFAULT_SYSTEM
+from desktop_chat.qt import controls
+from desktop_chat.qt.settings.fields import Form, ModelField
+from desktop_chat.qt.tasks import Tasks
+from desktop_chat.workspace.accounts import Accounts
+from desktop_chat.workspace.chat import Chat
+
+THINKING = {"summarized": "On, summarised", "omitted": "On, hidden", "off": "Off"}
+UNKNOWN_MODEL_MAX_TOKENS = 1_000_000
+
+
+def _number(value: int, highest: int) -> QSpinBox:
+    box = QSpinBox(minimum=1, maximum=highest, value=value)
+    box.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
+    box.setGroupSeparatorShown(True)
+    box.setFixedWidth(110)
+    return box
+
+
+def _text_box(text: str) -> QPlainTextEdit:
+    box = QPlainTextEdit(text)
+    box.setTabChangesFocus(True)
+    return box
+
+
+def _offer(box: QComboBox, choices: dict[str, str], current: str) -> None:
+    box.clear()
+    for value, name in choices.items():
+        box.addItem(name, value)
+    box.setCurrentIndex(max(0, box.findData(current)))
+    box.setEnabled(len(choices) > 1)
+
+
+class OptionsDialog(QDialog):
+    def __init__(self, chat: Chat, accounts: Accounts, tasks: Tasks, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._chat, self._accounts, self._tasks = chat, accounts, tasks
+        options = chat.options
+        self.setWindowTitle("Conversation options")
+        self.model = ModelField()
+        self.model.offer(accounts.models(options.profile), options.model)
+        self.system = _text_box(options.system)
+        self.max_tokens = _number(options.max_tokens, UNKNOWN_MODEL_MAX_TOKENS)
+        self._limit_note = controls.label("", "muted", small=True)
+        self.stop_sequences = _text_box(
+            "\n".join(text.replace("\n", "\\n") for text in options.stop_sequences)
+        )
+        self.stop_sequences.setPlaceholderText("One on each line. Write \\n for a line break.")
+        self.stop_sequences.setFixedHeight(62)
+        self.thinking, self.effort = QComboBox(), QComboBox()
+        self.round_limit = _number(options.round_limit, 10_000)
+        self.problem = controls.label("", "error", wrap=True)
+        self._lay_out()
+        self.model.editTextChanged.connect(self._follow_model)
+        self._follow_model()
+
+    def _lay_out(self) -> None:
+        form = Form()
+        form.add("Model", self.model)
+        form.add("System prompt", self.system)
+        reset = controls.flat_button(
+            "Use the default prompt", lambda: self.system.setPlainText(DEFAULT_SYSTEM), kind="link"
+        )
+        form.add("", controls.row(None, reset))
+        form.add("Thinking", self.thinking)
+        form.add("Effort", self.effort)
+        form.add("Output limit", controls.row(self.max_tokens, self._limit_note, None))
+        form.add("Stop sequences", self.stop_sequences)
+        rounds = controls.label("requests in a turn, before it asks to continue", "muted", small=True)
+        form.add("Round limit", controls.row(self.round_limit, rounds, None))
+        self.max_tokens.setAccessibleName("Output limit")
+        self.round_limit.setAccessibleName("Round limit")
+        save = controls.button("Save", self.save, "primary")
+        save.setDefault(True)
+        buttons = controls.row(self.problem, controls.button("Cancel", self.reject), save)
+        buttons.setStretch(0, 1)
+        self.setLayout(controls.column(form, buttons, margins=(20, 20, 20, 16), spacing=16))
+        self.resize(620, 520)
+
+    def _follow_model(self) -> None:
+        options = self._chat.options
+        model = self._accounts.model(replace(options, model=self.model.model_id))
+        thinking = {key: name for key, name in THINKING.items() if key != "off" or model.can_skip_thinking}
+        unsupported = {options.thinking: "Not offered by this model"}
+        _offer(self.thinking, thinking if model.can_think else unsupported, options.thinking)  # type: ignore[arg-type]
+        efforts = {"": "The model's default" if model.efforts else "Not offered by this model"}
+        _offer(
+            self.effort, efforts | {effort: effort.capitalize() for effort in model.efforts}, options.effort
+        )
+        self.max_tokens.setMaximum(model.max_tokens or UNKNOWN_MODEL_MAX_TOKENS)
+        self._limit_note.setText(
+            "tokens, thinking included" + (f"; at most {model.max_tokens:,}" if model.max_tokens else "")
+        )
+
+    def save(self) -> None:
+        stops = tuple(
+            line.replace("\\n", "\n") for line in self.stop_sequences.toPlainText().split("\n") if line
+        )
+        if not self.model.model_id:
+            self.problem.setText("Choose or type a model.")
+        elif not all(text.strip() for text in stops):
+            self.problem.setText("A stop sequence needs more than white space.")
+        else:
+            self._tasks.start(
+                self._chat.change_options(
+                    model=self.model.model_id,
+                    system=self.system.toPlainText(),
+                    max_tokens=self.max_tokens.value(),
+                    stop_sequences=stops,
+                    thinking=self.thinking.currentData(),
+                    effort=self.effort.currentData(),
+                    round_limit=self.round_limit.value(),
+                )
+            )
+            self.accept()

@@ -1,0 +1,41 @@
+"""What the open conversation is doing, and how full its context is."""
+
+from PySide6.QtWidgets import QStatusBar
+
+from desktop_chat.conversation import wording
+from desktop_chat.qt import controls, theme
+from desktop_chat.workspace.chat import Chat
+
+
+class StatusBar(QStatusBar):
+    def __init__(self) -> None:
+        super().__init__()
+        self.activity = controls.ElidedLabel("muted")
+        self.activity.setFont(theme.small_font())
+        self.context = controls.label("", "muted", small=True)
+        self.setSizeGripEnabled(False)
+        self.setContentsMargins(10, 1, 10, 1)
+        self.addWidget(self.activity, 1)
+        self.addPermanentWidget(self.context)
+
+    def show_chat(self, chat: Chat) -> None:
+        self.activity.setText(_activity(chat))
+        self.context.setText(
+            " · ".join(filter(None, [_context(chat), wording.one_line(chat.options.profile, 40)]))
+        )
+
+
+def _activity(chat: Chat) -> str:
+    if not chat.is_running:
+        return "Enter sends · Shift+Enter starts a new line" if chat.options.profile else ""
+    running = [run.tool for run in chat.journal.open_runs() if run.state == "running"]
+    doing = f"Running {', '.join(running)}" if running else f"{chat.model.name} is working"
+    return f"{'Waiting to retry' if chat.journal.retry else doing} · Esc stops"
+
+
+def _context(chat: Chat) -> str:
+    usage = next((message.reply.usage for message in chat.conversation.backwards() if message.reply), None)
+    if usage is None or not usage.total_input:
+        return ""
+    used, window = wording.tokens(usage.total_input + usage.output), chat.model.context_window
+    return f"Context {used}" + (f" of {wording.tokens(window)}" if window else "")

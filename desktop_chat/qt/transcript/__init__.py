@@ -1,0 +1,1 @@
+"""The transcript. Only the rows in view have widgets."""

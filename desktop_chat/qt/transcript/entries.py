@@ -1,0 +1,251 @@
+"""Builds the rows of one entry: a message, with the failed attempts that came before it."""
+
+import copy
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from desktop_chat.conversation import blocks, wording
+from desktop_chat.conversation.attempts import Attempt
+from desktop_chat.conversation.blocks import Block
+from desktop_chat.conversation.messages import Message, Trim
+from desktop_chat.conversation.options import model_from_id
+from desktop_chat.conversation.runs import Run
+from desktop_chat.conversation.short_answers import short_answer
+from desktop_chat.conversation.standing import failures_before, reply_notice
+from desktop_chat.conversation.stream import LiveReply
+from desktop_chat.providers.replay import SCRIPTED_MODEL
+from desktop_chat.qt.markdown.chunks import Kind
+from desktop_chat.qt.transcript.rows import (
+    CallRow,
+    FoldRow,
+    FooterRow,
+    NoteRow,
+    NoticeRow,
+    Panels,
+    Row,
+    Style,
+)
+from desktop_chat.qt.transcript.text_rows import TextRows
+from desktop_chat.workspace.chat import Chat
+
+GAP = 8
+TURN_GAP = 18
+
+
+@dataclass
+class _Content:
+    """A reply's blocks, whether it is streaming, complete or failed."""
+
+    owner: str
+    blocks: list[Block]
+    fragments: dict[int, str]
+    is_short: bool = False
+    is_sent: bool = True
+    is_answer: bool = False
+    thinking_seconds: dict[int, float] = field(default_factory=dict)
+    live: LiveReply | None = None
+    runs: dict[int, Run] = field(default_factory=dict)
+    server_results: list[Block] = field(default_factory=list)
+    is_cleared: bool = False
+
+
+class Entry:
+    """The entry after the last message is the tail: what is streaming, or why nothing is."""
+
+    def __init__(self, chat: Chat, index: int, panels: Panels) -> None:
+        self._chat = chat
+        self._index = index
+        self._panels = panels
+        self._texts: dict[tuple[str, Style], TextRows] = {}
+
+    def _message(self, offset: int) -> Message | None:
+        conversation, index = self._chat.conversation, self._index + offset
+        return (
+            conversation.message(conversation.branch[index])
+            if 0 <= index < len(conversation.branch)
+            else None
+        )
+
+    def build(self, trim: Trim) -> list[Row]:
+        previous, message = self._message(-1), self._message(0)
+        failures = failures_before(self._chat.conversation, previous.id, message) if previous else []
+        if message is None:
+            return list(self._tail(failures))
+        rows = [row for attempt in failures for row in self._failure(attempt, is_explained=False)]
+        rows += self._prompt(message) if message.role == "user" else self._reply(message, trim)
+        if previous and previous.id < trim.messages_before <= message.id:
+            rows.insert(
+                0, NoteRow(f"m{message.id}/cut", GAP, "Everything above is no longer sent to the model.")
+            )
+        return rows
+
+    def _tail(self, failures: list[Attempt]) -> Iterator[Row]:
+        chat, journal = self._chat, self._chat.journal
+        notice, retry = chat.notice, journal.retry
+        for attempt in failures:
+            is_explained = attempt is failures[-1] and (retry is not None or notice == attempt.failure)
+            yield from self._failure(attempt, is_explained=is_explained)
+        if retry and retry.attempt.failure:
+            yield NoticeRow(
+                "retry", GAP, retry.attempt.failure, retry.at, f"Retry {retry.number} of {retry.limit}"
+            )
+        elif live := journal.live:
+            attempt = chat.conversation.attempts(chat.conversation.head)[-1]
+            content = _Content(f"a{attempt.id}", live.content, live.fragments, attempt.short, live=live)
+            content.thinking_seconds = live.thinking_seconds
+            yield from list(self._content(content)) or [
+                NoteRow("waiting", GAP, f"Waiting for {chat.model.name}…")
+            ]
+        elif notice:
+            yield NoticeRow("notice", GAP, notice)
+
+    def _failure(self, attempt: Attempt, *, is_explained: bool) -> Iterator[Row]:
+        owner = f"a{attempt.id}"
+        rows = list(self._content(_Content(owner, attempt.partial, attempt.fragments, is_sent=False)))
+        yield from rows
+        said = [attempt.failure.text] if attempt.failure and not is_explained else []
+        said += ["The partial reply above is not sent back to the model."] if rows else []
+        if said:
+            yield NoteRow(f"{owner}/failed", 4, " ".join(said))
+
+    def _prompt(self, message: Message) -> Iterator[Row]:
+        owner = f"m{message.id}"
+        if message.is_prompt:
+            yield from self._text(owner, message.text.strip("\n"), "plain", "prompt", TURN_GAP)
+            yield self._footer(message, "Short answer" if message.typed is not None else "", message.text)
+        elif len(self._chat.conversation.siblings(message.id)) > 1:
+            yield self._footer(message, "Results", "")
+        if message.trim:
+            cut = "old tool results" if message.trim.results_before else ""
+            cut = " and ".join(filter(None, [cut, "older messages" if message.trim.messages_before else ""]))
+            yield NoteRow(f"{owner}/trim", 4, f"From here on, {cut} are left out to fit the context window.")
+
+    def _reply(self, message: Message, trim: Trim) -> Iterator[Row]:
+        reply, following = message.reply, self._message(1)
+        assert reply
+        owner = f"a{reply.attempt}" if reply.attempt else f"m{message.id}"
+        runs = self._chat.conversation.current_runs(message.id, following) if message.calls else []
+        has_server_calls = any(map(blocks.is_server_call, message.content))
+        later = (
+            [m for m in (following, self._message(2)) if m and m.role == "assistant"]
+            if has_server_calls
+            else []
+        )
+        content = _Content(
+            owner,
+            message.content,
+            reply.fragments,
+            is_short=reply.short,
+            is_sent=not reply.is_discarded,
+            is_answer=not message.calls and reply.stop_reason != "pause_turn",
+            thinking_seconds=reply.thinking_seconds,
+            runs={run.position: run for run in runs},
+            server_results=[block for other in later for block in other.content],
+            is_cleared=following is not None and following.id < trim.results_before,
+        )
+        if reply.thinking_left_out:
+            yield NoteRow(
+                f"{owner}/unbound",
+                GAP,
+                "Earlier thinking is left out from here on: what it was bound to has changed.",
+            )
+        yield from self._content(content)
+        is_last = following is None or (following.is_results and self._message(2) is None)
+        if (notice := reply_notice(message)) and not (is_last and self._chat.notice == notice):
+            yield NoteRow(f"{owner}/stop", 4, f"{notice.text} {notice.detail}".strip())
+        copied = short_answer(message.text, is_final=content.is_answer) if reply.short else message.text
+        yield self._footer(message, _facts(message), copied)
+
+    def _footer(self, message: Message, facts: str, copied: str) -> FooterRow:
+        siblings = tuple(self._chat.conversation.siblings(message.id))
+        return FooterRow(f"m{message.id}/footer", 2, message, facts, copied, siblings, self._chat.is_running)
+
+    def _content(self, content: _Content) -> Iterator[Row]:
+        owner = content.owner
+        style: Style = "reply" if content.is_sent else "aside"
+        for is_text, group in groupby(enumerate(content.blocks), lambda pair: pair[1].get("type") == "text"):
+            run = list(group)
+            if not is_text:
+                for position, block in run:
+                    yield from self._block(content, position, block)
+            elif not content.is_short:
+                # Citations split one sentence over several blocks.
+                yield from self._text(
+                    f"{owner}/{run[0][0]}", blocks.text_of(b for _, b in run), "prose", style, GAP
+                )
+        if content.is_short and (text := blocks.text_of(content.blocks)).strip():
+            yield from self._text(
+                f"{owner}/short", short_answer(text, is_final=content.is_answer), "prose", style, GAP
+            )
+            yield from self._fold(f"{owner}/full", "Full reply", text)
+
+    def _block(self, content: _Content, position: int, block: Block) -> Iterator[Row]:
+        key = f"{content.owner}/{position}"
+        is_streaming = content.live is not None and content.live.is_open(position)
+        if blocks.is_thinking(block):
+            seconds = content.thinking_seconds.get(position)
+            title = (
+                "Thinking…"
+                if is_streaming
+                else f"Thought for {max(1, round(seconds))} s"
+                if seconds
+                else "Thought"
+            )
+            if blocks.is_unsigned_thinking(block) and not is_streaming:
+                title += " · unsigned, so not sent back"
+            hidden = "" if is_streaming else "The server did not show this thinking."
+            yield from self._fold(key, title, str(block.get("thinking") or hidden))
+            return
+        if blocks.is_server_result(block) and self._has_call(content, block):
+            return
+        answers = (b for b in (*content.blocks, *content.server_results) if blocks.is_server_result(b))
+        result = (
+            next((b for b in answers if b.get("tool_use_id") == block.get("id")), None)
+            if "id" in block
+            else None
+        )
+        run = content.runs.get(position)
+        status = "Writing arguments…" if is_streaming else "Waiting" if content.live else "Not run"
+        if blocks.is_server_call(block) and not is_streaming:
+            status = "Running on the server…" if content.live else "No result from the server"
+        # Copies, as the view finds changes by comparing rows.
+        yield CallRow(
+            key,
+            GAP,
+            {**block},
+            content.fragments.get(position),
+            status,
+            copy.copy(run),
+            result,
+            content.is_cleared,
+        )
+
+    def _has_call(self, content: _Content, result: Block) -> bool:
+        earlier = [block for m in (self._message(-1), self._message(-2)) if m for block in m.content]
+        calls = filter(blocks.is_server_call, (*content.blocks, *earlier))
+        return any(call.get("id") == result.get("tool_use_id") for call in calls)
+
+    def _fold(self, key: str, title: str, text: str) -> Iterator[Row]:
+        is_open = self._panels.is_open(key)
+        yield FoldRow(key, 4, title, is_open)
+        if is_open:
+            yield from self._text(f"{key}/text", text, "prose", "aside", 2)
+
+    def _text(self, key: str, text: str, kind: Kind, style: Style, gap: int) -> list[Row]:
+        if (key, style) not in self._texts:
+            self._texts[key, style] = TextRows(key, kind, style, gap)
+        return self._texts[key, style].rows(text)
+
+
+def _facts(message: Message) -> str:
+    reply = message.reply
+    assert reply
+    facts = [SCRIPTED_MODEL.name if reply.model == SCRIPTED_MODEL.id else model_from_id(reply.model).name]
+    if reply.usage.total_input or reply.usage.output:
+        facts += [f"{reply.usage.total_input:,} in", f"{reply.usage.output:,} out"]
+    if reply.seconds:
+        facts.append(wording.duration(reply.seconds))
+    if reply.stop_reason == "stop_sequence":
+        facts.append("ended at a stop sequence")
+    return " · ".join(filter(None, facts))

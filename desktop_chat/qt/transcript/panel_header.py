@@ -1,0 +1,80 @@
+"""The one-line head of a collapsible panel."""
+
+from typing import NamedTuple
+
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QAbstractButton, QSizePolicy
+
+from desktop_chat.conversation.jsontext import well_formed
+from desktop_chat.qt import theme
+from desktop_chat.qt.transcript.row_widget import draw_triangle
+
+
+class Span(NamedTuple):
+    text: str
+    color: str
+    font: QFont
+    min_width: int = 0
+
+
+class PanelHeader(QAbstractButton):
+    """Checked means open."""
+
+    def __init__(self, *, padding: int = 6, inset: int = 14) -> None:
+        super().__init__()
+        self._spans: list[Span] = []
+        self._trailing: Span | None = None
+        self._padding, self._inset = padding, inset
+        self.setCheckable(True)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+
+    def set_spans(self, spans: list[Span], trailing: Span | None = None) -> None:
+        self._spans = [span._replace(text=well_formed(span.text)) for span in spans if span.text]
+        self._trailing = trailing and trailing._replace(text=well_formed(trailing.text))
+        self.setAccessibleName(" ".join(span.text for span in (*self._spans, self._trailing) if span))
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, self.fontMetrics().height() + 2 * self._padding)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, keys = event.key(), Qt.Key
+        if key in (keys.Key_Return, keys.Key_Enter, keys.Key_Left if self.isChecked() else keys.Key_Right):
+            self.click()
+        elif key == keys.Key_Space:
+            super().keyPressEvent(event)
+        else:
+            event.ignore()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colors = theme.colors()
+        with QPainter(self) as painter:
+            draw_triangle(
+                painter, QPointF(self._inset, self.height() / 2), colors.muted, is_open=self.isChecked()
+            )
+            if self.hasFocus() and self.window().testAttribute(Qt.WidgetAttribute.WA_KeyboardFocusChange):
+                painter.setPen(QColor(colors.accent))
+                painter.setBrush(Qt.BrushStyle.NoBrush)
+                painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
+            left, right = self._inset + 11, self.width() - 12
+            if self._trailing:
+                width = min(
+                    QFontMetrics(self._trailing.font).horizontalAdvance(self._trailing.text) + 2, right // 2
+                )
+                self._draw(painter, self._trailing, right - width, right)
+                right -= width + 12
+            for span in self._spans:
+                left += max(self._draw(painter, span, left, right) + 8, span.min_width)
+
+    def _draw(self, painter: QPainter, span: Span, left: int, right: int) -> int:
+        metrics = QFontMetrics(span.font)
+        text = metrics.elidedText(span.text, Qt.TextElideMode.ElideRight, max(0, right - left))
+        painter.setFont(span.font)
+        painter.setPen(QColor(span.color))
+        # One baseline for all the fonts.
+        own = self.fontMetrics()
+        painter.drawText(left, (self.height() - own.height()) // 2 + own.ascent(), text)
+        return metrics.horizontalAdvance(text)

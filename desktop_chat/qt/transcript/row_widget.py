@@ -1,0 +1,64 @@
+"""What every row's widget shares."""
+
+from typing import Generic, TypeVar
+
+from PySide6.QtCore import QObject, QPointF, Signal
+from PySide6.QtGui import QColor, QPainter, Qt
+from PySide6.QtWidgets import QAbstractButton, QWidget
+
+from desktop_chat.qt.markdown.documents import Documents
+from desktop_chat.qt.tasks import Tasks
+from desktop_chat.qt.transcript.rows import Panels, Row
+
+R = TypeVar("R", bound=Row)
+
+
+class RowHost(QObject):
+    """What rows can use, and what they can ask for."""
+
+    row_resized = Signal()
+    panel_toggled = Signal(str)
+    remedy_chosen = Signal(object)
+    stop_requested = Signal()
+    branch_chosen = Signal(int)
+    retry_requested = Signal(int)
+    edit_requested = Signal(int)
+
+    def __init__(self, tasks: Tasks) -> None:
+        super().__init__()
+        self.tasks = tasks
+        self.documents = Documents(tasks)
+        self.panels = Panels()
+
+    def toggle(self, key: str) -> None:
+        self.panels.set_open(key, not self.panels.is_open(key))
+        self.panel_toggled.emit(key)
+
+
+class RowWidget(QWidget, Generic[R]):
+    def __init__(self, row: R, host: RowHost, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.row = row
+        self.host = host
+
+    def update_to(self, row: R) -> bool:
+        """Shows the row if this widget can. Otherwise the view makes a new one."""
+        return row == self.row
+
+    def height_for(self, width: int) -> int:
+        layout = self.layout()
+        assert layout
+        layout.activate()
+        return layout.heightForWidth(width) if layout.hasHeightForWidth() else layout.sizeHint().height()
+
+    def headers(self) -> list[QAbstractButton]:
+        """The buttons that open and close its panels, which the arrow keys move between."""
+        return []
+
+
+def draw_triangle(painter: QPainter, centre: QPointF, color: str, *, is_open: bool) -> None:
+    corners = ((-3.5, -2), (3.5, -2), (0, 3)) if is_open else ((-2, -3.5), (-2, 3.5), (3, 0))
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(color))
+    painter.drawPolygon([centre + QPointF(*corner) for corner in corners])

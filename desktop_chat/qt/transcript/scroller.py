@@ -1,0 +1,215 @@
+"""Lays out only the rows in view. The position is a row and an offset, so rows elsewhere cannot move it."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from PySide6.QtCore import QEvent, Qt, QTimer, Signal
+from PySide6.QtGui import QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame
+
+from desktop_chat.qt.transcript import rows
+from desktop_chat.qt.transcript.call_widget import CallWidget
+from desktop_chat.qt.transcript.model import Place, TranscriptModel
+from desktop_chat.qt.transcript.notice_widget import NoticeWidget
+from desktop_chat.qt.transcript.row_widget import RowHost, RowWidget
+from desktop_chat.qt.transcript.small_widgets import CodeHeadWidget, FoldWidget, FooterWidget, NoteWidget
+from desktop_chat.qt.transcript.text_widget import TextWidget
+
+COLUMN_WIDTH = 760
+SIDE_MARGIN = 24
+BOTTOM_MARGIN = 16
+LINE_STEP = 28
+
+_WIDGETS: dict[type[rows.Row], type[RowWidget[Any]]] = {
+    rows.TextRow: TextWidget,
+    rows.CallRow: CallWidget,
+    rows.FoldRow: FoldWidget,
+    rows.NoteRow: NoteWidget,
+    rows.NoticeRow: NoticeWidget,
+    rows.FooterRow: FooterWidget,
+    rows.CodeHeadRow: CodeHeadWidget,
+}
+
+
+@dataclass
+class Position:
+    anchor: Place = field(default=Place(0, 0))
+    offset: int = 0
+    """How much of the anchor row is above the top edge."""
+    is_following: bool = True
+    """Whether the end is in view, and stays there as it grows."""
+
+
+class Shown(NamedTuple):
+    place: Place
+    widget: RowWidget[Any]
+
+
+class Scroller(QAbstractScrollArea):
+    laid_out = Signal()
+
+    def __init__(self, host: RowHost) -> None:
+        super().__init__()
+        self.host = host
+        self.model: TranscriptModel | None = None
+        self.position = Position()
+        self.shown: list[Shown] = []
+        self._widgets: dict[str, RowWidget[Any]] = {}
+        self._heights: dict[str, int] = {}
+        self._pending = QTimer(self, singleShot=True, interval=0)
+        self._pending.timeout.connect(self.lay_out)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.verticalScrollBar().actionTriggered.connect(self._follow_scroll_bar)
+        self.verticalScrollBar().sliderReleased.connect(self.lay_out_soon)
+        host.row_resized.connect(self.lay_out_soon)
+
+    def lay_out_soon(self, milliseconds: int = 0) -> None:
+        if not self._pending.isActive() or milliseconds < self._pending.remainingTime():
+            self._pending.start(milliseconds)
+
+    def drop_widgets(self) -> None:
+        self.shown = []
+        for key in list(self._widgets):
+            self._drop(key)
+
+    def scroll_by(self, pixels: int) -> None:
+        if pixels < 0 or not self.position.is_following:
+            self.scroll_to(self.position.anchor, self.position.offset + pixels)
+
+    def scroll_to(self, anchor: Place, offset: int = 0) -> None:
+        self.position = Position(anchor, offset, is_following=False)
+        self.lay_out()
+
+    def scroll_to_end(self) -> None:
+        self.position.is_following = True
+        self.lay_out()
+
+    def lay_out(self) -> None:
+        model = self.model
+        if model is None or not self.isVisible():
+            return
+        self._heights = {}
+        placed = None if self.position.is_following else self._rows_from_anchor(model)
+        self.position.is_following = placed is None
+        placed = placed or self._rows_from_end(model)
+        self._pending.stop()
+        self._place(placed)
+        if placed:
+            entries = range(
+                placed[0][0].entry, (model.tail if self.position.is_following else placed[-1][0].entry) + 1
+            )
+            model.record_heights(self._heights, entries)
+        self._update_scroll_bar(model)
+        self.laid_out.emit()
+
+    def _rows_from_anchor(self, model: TranscriptModel) -> list[tuple[Place, rows.Row]] | None:
+        """None if the end comes into view."""
+        position = self.position
+        for place, row in model.backwards(position.anchor) if position.offset < 0 else ():
+            position.anchor, position.offset = place, position.offset + self._measure(row)
+            if position.offset >= 0:
+                break
+        position.offset = max(0, position.offset)
+        placed: list[tuple[Place, rows.Row]] = []
+        bottom = -position.offset
+        for place, row in model.forwards(position.anchor):
+            if bottom >= self.viewport().height():
+                return placed
+            if bottom <= 0:
+                placed, position.anchor, position.offset = [], place, -bottom
+            placed.append((place, row))
+            bottom += self._measure(row)
+        return placed if bottom + BOTTOM_MARGIN > self.viewport().height() else None
+
+    def _rows_from_end(self, model: TranscriptModel) -> list[tuple[Place, rows.Row]]:
+        placed = []
+        top = self.viewport().height() - BOTTOM_MARGIN
+        for place, row in model.backwards():
+            placed.append((place, row))
+            top -= self._measure(row)
+            self.position.anchor = place
+            if top <= 0:
+                break
+        self.position.offset = max(0, -top)
+        return placed[::-1]
+
+    @property
+    def _column(self) -> tuple[int, int]:
+        """Left edge and width, centred as if there were no scroll bar."""
+        width = min(COLUMN_WIDTH, self.width() - 2 * SIDE_MARGIN)
+        return (self.width() - width) // 2, width
+
+    def _measure(self, row: rows.Row) -> int:
+        if row.key not in self._heights:
+            widget = self._widgets.get(row.key)
+            if widget is not None and not (type(widget.row) is type(row) and widget.update_to(row)):
+                self._drop(row.key)
+                widget = None
+            width = self._column[1]
+            if widget is None:
+                widget = self._widgets[row.key] = _WIDGETS[type(row)](row, self.host, self.viewport())
+                widget.resize(width, widget.height())
+                widget.show()
+            elif widget.width() != width:
+                widget.resize(width, widget.height())
+            self._heights[row.key] = row.gap + widget.height_for(width)
+        return self._heights[row.key]
+
+    def _place(self, placed: list[tuple[Place, rows.Row]]) -> None:
+        (left, width), top = self._column, -self.position.offset
+        self.shown = [Shown(place, self._widgets[row.key]) for place, row in placed]
+        for _, row in placed:
+            height = self._heights[row.key]
+            self._widgets[row.key].setGeometry(left, top + row.gap, width, height - row.gap)
+            top += height
+        for key in self._widgets.keys() - {row.key for _, row in placed}:
+            self._drop(key)
+
+    def _drop(self, key: str) -> None:
+        widget = self._widgets.pop(key)
+        focused = QApplication.focusWidget()
+        if focused and widget.isAncestorOf(focused):
+            self.setFocus()
+        widget.hide()
+        widget.deleteLater()
+
+    def _update_scroll_bar(self, model: TranscriptModel) -> None:
+        bar, position = self.verticalScrollBar(), self.position
+        if bar.isSliderDown():
+            return
+        above = model.top_of(position.anchor) + position.offset if self.shown else 0
+        below = (
+            0
+            if position.is_following
+            else max(1, model.height + BOTTOM_MARGIN - self.viewport().height() - above)
+        )
+        bar.setRange(0, above + below)
+        bar.setPageStep(self.viewport().height())
+        bar.setSingleStep(LINE_STEP)
+        bar.setValue(above)
+        bar.setEnabled(above + below > 0)
+
+    def _follow_scroll_bar(self) -> None:
+        bar = self.verticalScrollBar()
+        wanted = bar.sliderPosition()
+        if wanted >= bar.maximum():
+            self.scroll_to_end()
+        elif self.model and (wanted == 0 or abs(wanted - bar.value()) > self.viewport().height()):
+            self.scroll_to(*self.model.place_at(wanted))
+        else:
+            self.scroll_by(wanted - bar.value())
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        lines = event.angleDelta().y() / 120 * QApplication.wheelScrollLines()
+        self.scroll_by(-(event.pixelDelta().y() or round(lines * LINE_STEP)))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.lay_out()
+
+    def showEvent(self, event: QEvent) -> None:
+        self.lay_out()
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        """The rows are moved by `lay_out`."""

@@ -1,0 +1,178 @@
+"""The transcript as the window uses it: follows a chat's events, and answers the keyboard."""
+
+import time
+from itertools import pairwise
+
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
+
+from desktop_chat.conversation.events import BranchChanged, Event, ReplyGrew
+from desktop_chat.qt import controls, theme
+from desktop_chat.qt.tasks import Tasks
+from desktop_chat.qt.transcript.model import Place, TranscriptModel
+from desktop_chat.qt.transcript.row_widget import RowHost
+from desktop_chat.qt.transcript.rows import CallRow, FoldRow, Panels
+from desktop_chat.qt.transcript.scroller import LINE_STEP, Position, Scroller
+from desktop_chat.qt.transcript.selection import Selection
+from desktop_chat.qt.transcript.text_widget import TextWidget
+from desktop_chat.workspace.chat import Chat
+
+FRAME_MILLISECONDS = 33
+
+
+class Transcript(Scroller):
+    def __init__(self, tasks: Tasks) -> None:
+        super().__init__(RowHost(tasks))
+        self.selection = Selection(self)
+        self._remembered: dict[str, tuple[Panels, Position]] = {}
+        self._last_frame = 0.0
+        self._jump = controls.flat_button("Jump to the end", self.scroll_to_end, icon="down")
+        self._jump.setObjectName("jump")
+        self._jump.setParent(self)
+        self._jump.setFixedSize(30, 30)
+        self._jump.hide()
+        self.setAccessibleName("Transcript")
+        self.laid_out.connect(self._after_layout)
+        self.host.panel_toggled.connect(self._show_toggled)
+        self.host.documents.lexer_loaded.connect(self._highlight)
+
+    def show_chat(self, chat: Chat) -> None:
+        if self.model:
+            self._remembered[self.model.chat.id] = (self.host.panels, self.position)
+        self.host.panels, self.position = self._remembered.get(chat.id) or (Panels(), Position())
+        self.model = TranscriptModel(chat, self.host.panels)
+        self.drop_widgets()
+        self.selection.clear()
+        self.lay_out()
+
+    def apply(self, event: Event) -> None:
+        if self.model is None:
+            return
+        self.model.apply(event)
+        if isinstance(event, BranchChanged):
+            self.selection.clear()
+        since_frame = int((time.monotonic() - self._last_frame) * 1000)
+        self.lay_out_soon(max(0, FRAME_MILLISECONDS - since_frame) if isinstance(event, ReplyGrew) else 0)
+
+    def restyle(self) -> None:
+        self._jump.setIcon(theme.icon("down"))
+        self.drop_widgets()
+        self.lay_out()
+
+    def set_all_open(self, is_open: bool) -> None:
+        if self.model:
+            self.host.panels.set_all_open(is_open)
+            self.model.outdate()
+            self.lay_out()
+
+    def _show_toggled(self, key: str) -> None:
+        """The clicked header stays under the pointer, unless its body would open out of sight."""
+        assert self.model
+        self.model.outdate()
+        self.scroll_to(self.position.anchor, self.position.offset)
+        for _, widget in self.shown:
+            if (
+                isinstance(widget.row, CallRow)
+                and key.startswith(widget.row.key + "/")
+                and self.host.panels.is_open(key)
+            ):
+                self.reveal(widget)
+                return
+
+    def reveal(self, widget: QWidget) -> None:
+        top = widget.mapTo(self.viewport(), widget.rect().topLeft()).y() - 8
+        overhang = top + widget.height() + 16 - self.viewport().height()
+        if top < 0 or overhang > 0:
+            self.scroll_by(min(top, overhang) if top >= 0 else top)
+
+    def _highlight(self) -> None:
+        for _, widget in self.shown:
+            if isinstance(widget, TextWidget) and widget.row.chunk.kind == "code":
+                widget.refill()
+        self.lay_out_soon()
+
+    def _after_layout(self) -> None:
+        self._last_frame = time.monotonic()
+        self._jump.setVisible(not self.position.is_following)
+        self._jump.move((self.width() - 30) // 2, self.height() - 40)
+
+    def focusNextPrevChild(self, next: bool) -> bool:
+        # Widgets are made in the order that they scroll into view, which is not reading order.
+        stops = [
+            child
+            for _, widget in self.shown
+            for child in sorted(
+                widget.findChildren(QWidget), key=lambda c: c.mapTo(self, c.rect().center()).y() // 12
+            )
+            if child.focusPolicy() & Qt.FocusPolicy.TabFocus and child.focusProxy() is None
+        ]
+        for earlier, later in pairwise([self, *stops]):
+            QWidget.setTabOrder(earlier, later)
+        return super().focusNextPrevChild(next)
+
+    def focus_panel(self, step: int) -> None:
+        """Moves the focus to the next or previous panel header, in view or not."""
+        if self.model is None:
+            return
+        headers = [(place, header) for place, widget in self.shown for header in widget.headers()][::step]
+        focused = QApplication.focusWidget()
+        index = next((i for i, (_, header) in enumerate(headers) if _holds(header, focused)), -1)
+        if index + 1 < len(headers):
+            self._focus(headers[index + 1][1])
+            return
+        edge = self.shown[-1].place if step > 0 and self.shown else self.position.anchor
+        beyond = (
+            self.model.forwards(Place(edge.entry, edge.row + 1)) if step > 0 else self.model.backwards(edge)
+        )
+        target = next((place for place, row in beyond if isinstance(row, CallRow | FoldRow)), None)
+        if target:
+            self.scroll_to(target, -self.viewport().height() // 2)
+            self._focus(next(widget for place, widget in self.shown if place == target).headers()[::step][0])
+
+    def _focus(self, header: QAbstractButton) -> None:
+        self.window().setAttribute(Qt.WidgetAttribute.WA_KeyboardFocusChange)
+        header.setFocus(Qt.FocusReason.TabFocusReason)
+        self.reveal(header)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        page = self.viewport().height() - 2 * LINE_STEP
+        is_on_header = isinstance(QApplication.focusWidget(), QAbstractButton)
+        if event.matches(QKeySequence.StandardKey.Copy):
+            self.copy()
+            return
+        match event.key():
+            case Qt.Key.Key_Up | Qt.Key.Key_Down as key:
+                step = 1 if key == Qt.Key.Key_Down else -1
+                (self.focus_panel if is_on_header else self.scroll_by)(
+                    step * (1 if is_on_header else LINE_STEP)
+                )
+            case Qt.Key.Key_PageUp:
+                self.scroll_by(-page)
+            case Qt.Key.Key_PageDown:
+                self.scroll_by(page)
+            case Qt.Key.Key_Home:
+                self.scroll_to(Place(0, 0))
+            case Qt.Key.Key_End:
+                self.scroll_to_end()
+            case _:
+                event.ignore()
+
+    def copy(self) -> None:
+        if not self.selection.is_empty:
+            controls.copy(self.selection.text())
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        menu = controls.popup_menu(self)
+        controls.add_action(menu, "Copy", self.copy, enabled=not self.selection.is_empty)
+        if link := self.selection.link_at(QPointF(event.pos())):
+            controls.add_action(menu, "Copy link", lambda: controls.copy(link))
+        menu.addSeparator()
+        controls.add_action(menu, "Expand all", lambda: self.set_all_open(True))
+        controls.add_action(menu, "Collapse all", lambda: self.set_all_open(False))
+        menu.popup(event.globalPos())
+
+
+def _holds(header: QAbstractButton, focused: QWidget | None) -> bool:
+    panel = header.parentWidget()
+    return focused is not None and panel is not None and panel.isAncestorOf(focused)

@@ -1,0 +1,1 @@
+"""Shows a value as text, as a tree or raw, whatever its size."""

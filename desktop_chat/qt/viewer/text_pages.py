@@ -1,0 +1,169 @@
+"""Read-only text of any size. Qt is slow on long texts and long lines, so it gets one page, lines broken."""
+
+import math
+import re
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QColor, QResizeEvent, QSyntaxHighlighter, QTextCursor, QTextDocument
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
+
+from desktop_chat.conversation.jsontext import well_formed
+from desktop_chat.conversation.wording import counted
+from desktop_chat.qt import controls, theme
+
+PAGE_CHARACTERS = 50_000
+PAGE_LINES = 2000
+PREVIEW_CHARACTERS = 900
+PREVIEW_LINES = 10
+MAX_HEIGHT = 420
+MAX_COLOURED_CHARACTERS = 10_000
+
+_LONG_LINE = re.compile(r"(?m)^[^\n]{3001,}")
+_JSON_TOKEN = re.compile(r'(?P<string>"(?:[^"\\]|\\.)*+"?)(?P<key>\s*:)?|-?\d[\d.eE+-]*|true|false|null')
+
+
+def utf16_length(text: str) -> int:
+    """Qt counts positions in these units."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+class JsonColours(QSyntaxHighlighter):
+    def highlightBlock(self, text: str) -> None:
+        colors = theme.colors()
+        for match in _JSON_TOKEN.finditer(text):
+            color = colors.keyword if match["key"] else colors.good if match["string"] else colors.number
+            start = match.start() if text.isascii() else utf16_length(text[: match.start()])
+            self.setFormat(start, utf16_length(match["string"] or match[0]), QColor(color))
+
+
+def _end_of(text: str, start: int, characters: int, lines: int) -> int:
+    piece = text[start : start + characters]
+    *kept, rest = piece.split("\n", lines)
+    is_whole = start + len(piece) == len(text) and len(kept) < lines
+    keeps_rest = is_whole or (len(kept) < lines and len(rest) > characters // 2)
+    return start + len(piece) - (0 if keeps_rest else len(rest))
+
+
+def _displayed(text: str) -> str:
+    def broken(line: re.Match[str]) -> str:
+        return "\n".join(line[0][start : start + 3000] for start in range(0, len(line[0]), 3000))
+
+    return _LONG_LINE.sub(broken, well_formed(text).replace("\r\n", "\n"))
+
+
+class _Editor(QPlainTextEdit):
+    width_changed = Signal()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.width_changed.emit()
+
+
+class TextPages(QWidget):
+    resized = Signal()
+    expanded = Signal()
+
+    def __init__(self, *, is_expanded: bool) -> None:
+        super().__init__()
+        self.text = ""
+        self._is_json = False
+        self._is_expanded = is_expanded
+        self._starts = [0]
+        self._page = 0
+        self.editor = _Editor()
+        self.editor.setProperty("kind", "bare")
+        self.editor.setReadOnly(True)
+        self.editor.setTextInteractionFlags(
+            Qt.TextInteractionFlag.TextSelectableByMouse | Qt.TextInteractionFlag.TextSelectableByKeyboard
+        )
+        self.editor.setAccessibleName("Content")
+        self.editor.setTabChangesFocus(True)
+        self.editor.document().setDocumentMargin(2)
+        self.editor.width_changed.connect(self._fit_height)
+        self._colours = JsonColours(self)
+        self._more = controls.flat_button("", self._expand, kind="link")
+        self._place = controls.label("", "muted", small=True)
+        self._previous = controls.flat_button(
+            "Previous page", lambda: self._show(self._page - 1), kind="link"
+        )
+        self._next = controls.flat_button("Next page", lambda: self._show(self._page + 1), kind="link")
+        footer = controls.row(self._more, self._previous, self._next, None, self._place)
+        self.setLayout(controls.column(self.editor, footer, spacing=2))
+
+    def set_text(self, text: str, *, is_json: bool) -> None:
+        is_growing = bool(self.text) and text.startswith(self.text)
+        self.text, self._is_json = text, is_json
+        self.editor.setFont(theme.code_font() if is_json else theme.font())
+        self._starts = self._starts[: self._page + 1] if is_growing else [0]
+        scrolled = self.editor.verticalScrollBar().value()
+        self._show(self._page if is_growing else 0)
+        self.editor.verticalScrollBar().setValue(scrolled if is_growing else 0)
+
+    def select(self, start: int, end: int) -> None:
+        """Shows the page with this range of the text, and selects it."""
+        self._is_expanded = True
+        page = 0
+        while self._page_end(page) <= start:
+            page += 1
+        self._show(page)
+        cursor = QTextCursor(self.editor.document())
+        for offset, mode in (
+            (start, QTextCursor.MoveMode.MoveAnchor),
+            (end, QTextCursor.MoveMode.KeepAnchor),
+        ):
+            before = self.text[self._starts[page] : min(offset, self._page_end(page))]
+            cursor.setPosition(
+                min(utf16_length(_displayed(before)), self.editor.document().characterCount() - 1), mode
+            )
+        self.editor.setTextCursor(cursor)
+        self.editor.centerCursor()
+
+    def _page_end(self, page: int) -> int:
+        if page + 1 == len(self._starts):
+            self._starts.append(_end_of(self.text, self._starts[page], PAGE_CHARACTERS, PAGE_LINES))
+        return self._starts[page + 1]
+
+    def _expand(self) -> None:
+        self._is_expanded = True
+        self._show(0)
+        self.editor.setFocus()
+        self.expanded.emit()
+
+    def _show(self, page: int) -> None:
+        self._page = page
+        start, end = self._starts[page], self._page_end(page)
+        preview_end = _end_of(self.text, 0, PREVIEW_CHARACTERS, PREVIEW_LINES)
+        is_preview = not self._is_expanded and preview_end < len(self.text.rstrip()[: preview_end + 1])
+        shown = self.text[:preview_end].rstrip() + " …" if is_preview else self.text[start:end]
+        document: QTextDocument | None = self.editor.document()
+        self._colours.setDocument(None)
+        self.editor.setPlainText(_displayed(shown).removesuffix("\n"))
+        if self._is_json and len(shown) <= MAX_COLOURED_CHARACTERS:
+            self._colours.setDocument(document)
+        lines = self.text.count("\n") + 1 if is_preview else 0
+        amount = counted(lines, "line") if lines > PREVIEW_LINES else counted(len(self.text), "character")
+        self._more.setText(f"Show all {amount}")
+        self._more.setVisible(is_preview)
+        is_paged = not is_preview and (page > 0 or end < len(self.text))
+        self._place.setText(f"Characters {start + 1:,} to {end:,} of {len(self.text):,}")
+        self._previous.setEnabled(page > 0)
+        self._next.setEnabled(end < len(self.text))
+        for widget in (self._place, self._previous, self._next):
+            widget.setVisible(is_paged)
+        self._fit_height()
+        self.resized.emit()
+
+    def _fit_height(self) -> None:
+        document = self.editor.document()
+        height, block = 6.0, document.begin()
+        while block.isValid() and height < MAX_HEIGHT:
+            height += document.documentLayout().blockBoundingRect(block).height()
+            block = block.next()
+        policy = Qt.ScrollBarPolicy
+        self.editor.setVerticalScrollBarPolicy(
+            policy.ScrollBarAlwaysOn if height >= MAX_HEIGHT else policy.ScrollBarAlwaysOff
+        )
+        fitted = min(math.ceil(height), MAX_HEIGHT)
+        if fitted != self.editor.maximumHeight():
+            self.editor.setFixedHeight(fitted)
+            self.resized.emit()

@@ -1,0 +1,169 @@
+"""The Text, Tree and Raw views of a payload, with find and copy."""
+
+import re
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from desktop_chat.conversation.jsontext import pretty
+from desktop_chat.qt import controls
+from desktop_chat.qt.tasks import Tasks
+from desktop_chat.qt.viewer.json_tree import JsonTree
+from desktop_chat.qt.viewer.payload import Payload
+from desktop_chat.qt.viewer.pictures import Picture
+from desktop_chat.qt.viewer.text_pages import TextPages
+
+VIEWS = ("Text", "Tree", "Raw")
+MAX_MATCHES = 10_000
+
+
+@dataclass
+class ViewerState:
+    """Kept outside the widget, which is destroyed when it scrolls out of view."""
+
+    view: str = "Text"
+    is_expanded: bool = False
+    query: str | None = None
+    """None while the find bar is closed."""
+    match: int = 0
+
+
+class Viewer(QWidget):
+    resized = Signal()
+
+    def __init__(self, payload: Payload, state: ViewerState, tasks: Tasks) -> None:
+        super().__init__()
+        self._payload = payload
+        self._state = state
+        self.tabs = {name: controls.flat_button(name, partial(self.choose, name)) for name in VIEWS}
+        for tab in self.tabs.values():
+            tab.setCheckable(True)
+        self.pages = TextPages(is_expanded=state.is_expanded)
+        self.pages.expanded.connect(self._remember_expanded)
+        self.tree = JsonTree()
+        pictures = [Picture(str(block["source"]["data"]), tasks) for block in payload.images]
+        self._pictures = pictures
+        for resized in (self.pages.resized, self.tree.resized, *(picture.resized for picture in pictures)):
+            resized.connect(self.resized)
+        self.toolbar = controls.row(
+            *self.tabs.values(),
+            None,
+            controls.flat_button("Find", self.open_find),
+            controls.copy_button(self._copied_text),
+            spacing=2,
+        )
+        self.setLayout(
+            controls.column(self.toolbar, self._make_find_bar(), *pictures, self.pages, self.tree, spacing=4)
+        )
+        self.choose(state.view)
+
+    def _make_find_bar(self) -> QWidget:
+        self.query = QLineEdit(self._state.query or "")
+        self.query.setPlaceholderText("Find")
+        self.query.setAccessibleName("Find in this panel")
+        self.query.textChanged.connect(self._search)
+        self.query.returnPressed.connect(
+            lambda: self._step(
+                -1 if QGuiApplication.keyboardModifiers() & Qt.KeyboardModifier.ShiftModifier else 1
+            )
+        )
+        self.found = controls.label("", "muted", small=True)
+        self._find_bar = QWidget(self)
+        self._find_bar.setLayout(
+            controls.row(
+                self.query,
+                self.found,
+                controls.flat_button("Previous match", lambda: self._step(-1), icon="left"),
+                controls.flat_button("Next match", lambda: self._step(1), icon="right"),
+                controls.flat_button("Close find", self._close_find, icon="close"),
+                spacing=6,
+            )
+        )
+        return self._find_bar
+
+    def set_payload(self, payload: Payload) -> None:
+        self._payload = payload
+        self.choose(self._state.view)
+
+    def choose(self, view: str) -> None:
+        payload = self._payload
+        self._state.view = view
+        for name, tab in self.tabs.items():
+            tab.setChecked(name == view)
+        for picture in self._pictures:
+            picture.setVisible(view == "Text")
+        self.tree.setVisible(view == "Tree")
+        self.pages.setVisible(view == "Raw" or (view == "Text" and bool(payload.text or not self._pictures)))
+        self._find_bar.setVisible(self._state.query is not None and view != "Tree")
+        if view == "Tree":
+            self.tree.set_value(payload.value)
+        else:
+            self.pages.set_text(self._copied_text(), is_json=view == "Raw" or payload.is_json)
+            self._step(0)
+        self.resized.emit()
+
+    def _copied_text(self) -> str:
+        if self._state.view == "Tree":
+            return pretty(self._payload.value)
+        return self._payload.raw_text if self._state.view == "Raw" else self._payload.text
+
+    def _remember_expanded(self) -> None:
+        self._state.is_expanded = True
+
+    def open_find(self) -> None:
+        self._state.query = self.query.text()
+        self.choose("Text" if self._state.view == "Tree" else self._state.view)
+        self.query.setFocus()
+        self.query.selectAll()
+
+    def _close_find(self) -> None:
+        self._state.query = None
+        self.pages.editor.setFocus()
+        self._find_bar.hide()
+        self.resized.emit()
+
+    def _search(self, query: str) -> None:
+        self._state.query, self._state.match = query, 0
+        self._step(0)
+
+    def _step(self, by: int) -> None:
+        if not self._state.query:
+            self.found.clear()
+            return
+        found = re.finditer(re.escape(self._state.query), self.pages.text, re.IGNORECASE)
+        matches = [match.span() for match, _ in zip(found, range(MAX_MATCHES), strict=False)]
+        if not matches:
+            self.found.setText("No match")
+            return
+        self._state.match = (self._state.match + by) % len(matches)
+        self.found.setText(
+            f"{self._state.match + 1:,} of {len(matches):,}{'+' * (len(matches) == MAX_MATCHES)}"
+        )
+        self._remember_expanded()
+        self.pages.select(*matches[self._state.match])
+
+    def _owns(self, event: QKeyEvent) -> bool:
+        is_escape = event.key() == Qt.Key.Key_Escape and self._state.query is not None
+        return is_escape or event.matches(QKeySequence.StandardKey.Find)
+
+    def event(self, event: QEvent) -> bool:
+        # Escape closes the find bar before it stops a turn.
+        if (
+            event.type() == QEvent.Type.ShortcutOverride
+            and isinstance(event, QKeyEvent)
+            and self._owns(event)
+        ):
+            event.accept()
+            return True
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not self._owns(event):
+            event.ignore()
+        elif event.key() == Qt.Key.Key_Escape:
+            self._close_find()
+        else:
+            self.open_find()

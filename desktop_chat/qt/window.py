@@ -1,0 +1,164 @@
+"""The main window. It only joins the parts; none of them knows it."""
+
+import asyncio
+from functools import partial
+
+from PySide6.QtCore import QByteArray, QEvent, Qt
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import (
+    QMainWindow,
+    QSplitter,
+    QWidget,
+)
+
+from desktop_chat.config.profiles import PRESETS, Profile
+from desktop_chat.qt import controls
+from desktop_chat.qt.banner import Banner
+from desktop_chat.qt.chat_page import ChatPage
+from desktop_chat.qt.menus import Menus
+from desktop_chat.qt.navigator import Navigator
+from desktop_chat.qt.sidebar.sidebar import Sidebar
+from desktop_chat.qt.status_bar import StatusBar
+from desktop_chat.qt.tasks import Tasks
+from desktop_chat.qt.theme import Theme
+from desktop_chat.workspace.chat import Chat
+from desktop_chat.workspace.desk import Desk
+from desktop_chat.workspace.logs import log_path
+from desktop_chat.workspace.workspace import Workspace
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, workspace: Workspace, desk: Desk, theme: Theme, tasks: Tasks) -> None:
+        super().__init__()
+        self.closing = asyncio.Event()
+        self._workspace, self._desk, self._tasks = workspace, desk, tasks
+        self.navigator = Navigator(workspace, desk, tasks)
+        self.sidebar = Sidebar(workspace)
+        self.page = ChatPage(workspace, desk.chat, tasks)
+        self.banner = Banner()
+        self.status = StatusBar()
+        self.menus = Menus(workspace, self.navigator, self.page, self.sidebar, theme, tasks)
+        main = QWidget()
+        main.setLayout(controls.column(self.banner, self.page, spacing=0))
+        self._splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
+        self._splitter.addWidget(self.sidebar)
+        self._splitter.addWidget(main)
+        self._splitter.setStretchFactor(1, 1)
+        self._splitter.setSizes([236, 864])
+        self.setCentralWidget(self._splitter)
+        self.setMenuBar(self.menus)
+        self.setStatusBar(self.status)
+        self.setWindowTitle("Desktop Chat")
+        self.resize(1100, 780)
+        self._restore_layout()
+        self._connect(theme)
+        self._show_chat(desk.chat)
+        self._refresh()
+        self._tell_of_broken_settings()
+
+    def _connect(self, theme: Theme) -> None:
+        navigator, sidebar, page = self.navigator, self.sidebar, self.page
+        navigator.opened.connect(self._show_chat)
+        navigator.happened.connect(page.apply)
+        navigator.changed.connect(self._refresh)
+        navigator.deleted.connect(sidebar.offer_undo)
+        sidebar.new_requested.connect(navigator.new_chat)
+        sidebar.chosen.connect(navigator.open)
+        sidebar.listing.renamed.connect(navigator.rename)
+        sidebar.delete_requested.connect(navigator.delete)
+        sidebar.undo_requested.connect(navigator.undo_delete)
+        page.composer.draft_kept.connect(navigator.remember)
+        page.settings_requested.connect(self.open_settings)
+        page.welcome.key_requested.connect(partial(self.open_settings, PRESETS[0]))
+        page.welcome.local_server_requested.connect(self._choose_local_server)
+        page.welcome.sample_requested.connect(navigator.start_sample)
+        self.menus.settings_requested.connect(self.open_settings)
+        self.menus.quit_requested.connect(self.close)
+        self._tasks.failed.connect(self._tell)
+        for part in (page.transcript.restyle, page.refresh, sidebar.restyle):
+            theme.changed.connect(part)
+
+    def _show_chat(self, chat: Chat) -> None:
+        self.page.show_chat(chat)
+        is_browsing = self.sidebar.list.hasFocus() and not self.sidebar.list.underMouse()
+        if not is_browsing or not chat.is_saved:
+            self.page.composer.setFocus()
+
+    def _refresh(self) -> None:
+        self.sidebar.refresh(self.page.chat.id)
+        self.status.show_chat(self.page.chat)
+        self.menus.refresh()
+        if not self._workspace.can_undo_delete:
+            self.sidebar.toast.hide()
+
+    def _tell(self, text: str, is_logged: bool) -> None:
+        self.banner.tell(text, log_path(self._workspace.folder) if is_logged else None)
+
+    def _tell_of_broken_settings(self) -> None:
+        accounts = self._workspace.accounts
+        if accounts.settings_error:
+            self.banner.tell(str(accounts.settings_error), accounts.file.path)
+
+    def _choose_local_server(self) -> None:
+        menu = controls.popup_menu(self)
+        for preset in PRESETS[1:]:
+            controls.add_action(menu, preset.name, partial(self.open_settings, preset))
+        card = self.page.welcome.local_card
+        menu.popup(card.mapToGlobal(card.rect().center()))
+
+    def open_settings(self, preset: Profile | None = None) -> None:
+        from desktop_chat.qt.settings.settings_dialog import SettingsDialog
+
+        self._reload_settings()
+        dialog = SettingsDialog(self._workspace.accounts, self._tasks, self)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        if preset:
+            dialog.add_preset(preset)
+        else:
+            dialog.show_profile(self.page.chat.options.profile)
+        default_before = self._workspace.accounts.default_profile
+        dialog.finished.connect(lambda: self._tasks.start(self._follow_profiles(default_before)))
+        dialog.open()
+
+    async def _follow_profiles(self, default_before: Profile | None) -> None:
+        await self._desk.follow_default_profile(default_before)
+        self.page.refresh()
+        self.page.composer.setFocus()
+
+    def _reload_settings(self) -> None:
+        accounts = self._workspace.accounts
+        was_broken, default_before = accounts.settings_error is not None, accounts.default_profile
+        accounts.reload()
+        if was_broken:
+            self.banner.hide()
+        self._tell_of_broken_settings()
+        if accounts.default_profile != default_before:
+            self._tasks.start(self._follow_profiles(default_before))
+
+    def changeEvent(self, event: QEvent) -> None:
+        # The user may be back from editing the settings file.
+        if (
+            event.type() == QEvent.Type.ActivationChange
+            and self.isActiveWindow()
+            and not self.closing.is_set()
+        ):
+            self._reload_settings()
+        super().changeEvent(event)
+
+    def _restore_layout(self) -> None:
+        if layout := self._workspace.store.state("window"):
+            self.restoreGeometry(QByteArray(bytes.fromhex(layout["geometry"])))
+            self._splitter.setSizes(layout["columns"])
+
+    async def save(self) -> None:
+        """The last thing that a closing window does."""
+        self.page.composer.keep_draft()
+        self.navigator.stop()
+        layout = {"geometry": bytes(self.saveGeometry().data()).hex(), "columns": self._splitter.sizes()}
+        self._tasks.start(self._workspace.store.save_state("window", layout))
+        await self._tasks.finish()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        # Closing now would end the event loop before running turns are saved.
+        event.ignore()
+        self.closing.set()
