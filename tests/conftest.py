@@ -1,5 +1,7 @@
 """Isolation for every test, and the fixtures that all of them share."""
 
+import asyncio
+import inspect
 import os
 import sys
 import tempfile
@@ -10,6 +12,7 @@ import pytest
 from hypothesis import settings
 
 from tests.support.api_server import ApiServer
+from tests.support.driving import Launcher, server_profile
 from tests.support.isolation import NetworkGuard, isolated_environment
 
 CHECKOUT = Path(__file__).resolve().parent.parent
@@ -37,6 +40,20 @@ def pytest_configure(config):
     sys.addaudithook(NETWORK_GUARD)
 
 
+def pytest_pycollect_makeitem(obj):
+    if inspect.iscoroutinefunction(obj) and obj.__name__.startswith("test_"):
+        pytest.mark.usefixtures("runner")(obj)
+
+
+def pytest_pyfunc_call(pyfuncitem):
+    """Runs an `async def` test on the `runner` fixture. The time limit only turns a hang into a failure."""
+    if not inspect.iscoroutinefunction(pyfuncitem.obj):
+        return None
+    arguments = {name: pyfuncitem.funcargs[name] for name in inspect.signature(pyfuncitem.obj).parameters}
+    pyfuncitem.funcargs["runner"].run(asyncio.wait_for(pyfuncitem.obj(**arguments), 120))
+    return True
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory):
     """This test's empty DESKTOP_CHAT_HOME, which subprocesses inherit."""
@@ -57,6 +74,44 @@ def _loopback_only():
 def server():
     with ApiServer() as api_server:
         yield api_server
+
+
+@pytest.fixture
+def loop_errors():
+    """What reached the event loop's exception handler. A test that expects something takes it out."""
+    errors = []
+    yield errors
+    assert errors == []
+
+
+@pytest.fixture
+def runner(loop_errors):
+    with asyncio.Runner() as loop_runner:
+        loop_runner.get_loop().set_exception_handler(lambda _, context: loop_errors.append(context))
+        yield loop_runner
+
+
+@pytest.fixture
+def launcher(runner, server, monkeypatch):
+    """Opens and closes workspaces. A test that expects a rejection takes it out of `server.rejections`."""
+    monkeypatch.setattr("desktop_chat.loop.turn.RETRY_WAITS", (0, 0, 0, 0))
+    workspaces = Launcher()
+    yield workspaces
+    runner.run(workspaces.close_all())
+    assert server.rejections == []
+
+
+@pytest.fixture
+def workspace(launcher, runner, server, home):
+    """A workspace whose default profile is the stand-in server."""
+    opened = launcher.open(home)
+    runner.run(opened.accounts.save_profile(server_profile(server), key=server.key, default=True))
+    return opened
+
+
+@pytest.fixture
+def chat(workspace):
+    return workspace.new_chat()
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ from typing import Any
 
 from desktop_chat.conversation import blocks
 from desktop_chat.conversation.blocks import Block
-from desktop_chat.conversation.jsontext import to_wire
+from desktop_chat.conversation.jsontext import to_storage, to_wire
 from desktop_chat.conversation.messages import Message, Trim
 from desktop_chat.conversation.options import Setup
 
@@ -50,10 +50,11 @@ def sendable_history(
         # The API refuses thinking as the last block of a finished turn.
         while following and following.role == "user" and content and blocks.is_thinking(content[-1]):
             content.pop()
+        content = writer.with_legal_calls(content)
         if any(map(blocks.is_thinking, content)):
             reply = message.reply
             is_bound = reply is not None and (reply.account, reply.prefix) == (account, writer.prefix)
-            if message.id in already_out or drop_thinking or not is_bound:
+            if message.id in already_out or drop_thinking or not (is_bound and _is_intact(message, content)):
                 content = [block for block in content if not blocks.is_thinking(block)]
                 if message.id not in already_out:
                     newly_out.append(message.id)
@@ -79,6 +80,13 @@ def tighter_trim(branch: Sequence[Message], next_id: int) -> Trim | None:
     if results:
         return Trim(next_id + 1, trim.messages_before)
     return None
+
+
+def _is_intact(message: Message, content: list[Block]) -> bool:
+    """Whether the reply goes out as it came, up to its last thinking: a signature covers those blocks too."""
+    end = max(position for position, block in enumerate(content) if blocks.is_thinking(block)) + 1
+    received = [block for block in message.content if not blocks.is_blank_text(block)]
+    return to_wire(content[:end]) == to_storage(received[:end])
 
 
 def _abandoned_server_calls(messages: Sequence[Message]) -> list[Any]:
@@ -116,9 +124,13 @@ class _Writer:
     def prefix(self) -> str:
         return self._hash.hexdigest()[:32]
 
+    def with_legal_calls(self, content: list[Block]) -> list[Block]:
+        return [self._call(block) if block.get("type") == "tool_use" else block for block in content]
+
     def add_assistant(self, content: list[Block]) -> None:
         self.add_user([], clear_results=False)
-        self._add("assistant", [self._call(b) if b.get("type") == "tool_use" else b for b in content])
+        self._open_calls = [call.id for call in blocks.calls_in(content)]
+        self._add("assistant", content)
 
     def add_user(self, content: list[Block], *, clear_results: bool) -> None:
         # Results are stored in the order of their calls, which also pairs them when a server reuses ids.
@@ -133,7 +145,6 @@ class _Writer:
         while call_id in self._used_ids:
             call_id = hashlib.sha256(f"{call_id}{len(self._used_ids)}".encode()).hexdigest()[:24]
         self._used_ids.add(call_id)
-        self._open_calls.append(call_id)
         arguments = block.get("input")
         return {
             **block,

@@ -12,6 +12,8 @@ ROOT = 0
 STOPPED = "stopped"
 """Our own stop reason, for a reply that the user stopped."""
 
+COMPLETE_REASONS = ("end_turn", "stop_sequence", "tool_use", "pause_turn")
+
 
 class Usage(Struct, frozen=True, omit_defaults=True):
     input: int = 0
@@ -53,7 +55,7 @@ class Reply(Struct, frozen=True, omit_defaults=True, kw_only=True):
 
     @property
     def is_complete(self) -> bool:
-        return self.stop_reason in ("end_turn", "stop_sequence", "tool_use", "pause_turn")
+        return self.stop_reason in COMPLETE_REASONS
 
 
 class Trim(Struct, frozen=True, omit_defaults=True):
@@ -92,3 +94,9 @@ class Message(Struct, frozen=True, omit_defaults=True, kw_only=True):
     def calls(self) -> list[Call]:
         """The calls that need a result."""
         return [] if self.reply and self.reply.is_discarded else calls_in(self.content)
+
+    @property
+    def continues_turn(self) -> bool:
+        """Whether this is a whole reply after which the model is asked again."""
+        reply = self.reply
+        return bool(reply and reply.is_complete and (self.calls or reply.stop_reason == "pause_turn"))

@@ -81,7 +81,8 @@ def _thinking(options: Options, model: Model, max_tokens: int) -> dict[str, Any]
     display = "summarized" if options.thinking == "summarized" else "omitted"
     if "adaptive" in types:
         return {"type": "adaptive", "display": display}
-    if "enabled" in types and max_tokens > MIN_THINKING_BUDGET:
+    # The API refuses a budget beside a forced tool, and a turn cannot start to think halfway.
+    if "enabled" in types and max_tokens > MIN_THINKING_BUDGET and not options.forces_tool:
         budget = max(MIN_THINKING_BUDGET, max_tokens // 2)
         return {"type": "enabled", "budget_tokens": budget, "display": display}
     return None

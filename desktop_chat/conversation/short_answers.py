@@ -13,13 +13,15 @@ def wrap_question(text: str) -> str:
 
 def short_answer(text: str, *, is_final: bool) -> str:
     """The tagged part of a reply so far. With no tag, a turn's final reply is its own answer."""
-    # The last tag counts, as a model may mention the tag before it uses it.
-    _, opened, answer = text.rpartition(_OPEN)
-    if not opened:
-        return text.replace(_CLOSE, "").strip() if is_final else ""
-    answer, closed, _ = answer.partition(_CLOSE)
-    if not closed:
-        start = answer.rfind("<")
-        if start >= 0 and _CLOSE.startswith(answer[start:]):
-            answer = answer[:start]
-    return answer.strip()
+    answer = _tagged(text).strip()
+    return text.replace(_OPEN, "").replace(_CLOSE, "").strip() if is_final and not answer else answer
+
+
+def _tagged(text: str) -> str:
+    # The last closed pair counts, as a model may mention the tag before or after it uses it.
+    _, *candidates = text.split(_OPEN)
+    if closed := [candidate for candidate in candidates if _CLOSE in candidate]:
+        return closed[-1].partition(_CLOSE)[0]
+    answer = candidates[-1] if candidates else ""
+    before, bracket, after = answer.rpartition("<")
+    return before if bracket and _CLOSE.startswith(bracket + after) else answer

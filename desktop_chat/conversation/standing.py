@@ -39,7 +39,7 @@ def unfinished_notice(conversation: Conversation) -> Notice | None:
     reply = conversation.message(last.parent) if last.is_results else last
     if notice := reply_notice(reply):
         return notice
-    if reply is last and not last.calls and not (last.reply and last.reply.stop_reason == "pause_turn"):
+    if reply is last and not last.calls and not last.continues_turn:
         return None
     return Notice(_why_halted(conversation, reply, last), "", (Remedy.CONTINUE,))
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from desktop_chat.conversation import jsontext
 from desktop_chat.conversation.blocks import Block, is_thinking
-from desktop_chat.conversation.messages import Usage
+from desktop_chat.conversation.messages import COMPLETE_REASONS, Usage
 from desktop_chat.conversation.notices import RequestError
 
 StreamEvent = dict[str, Any]
@@ -64,7 +64,7 @@ class LiveReply:
 
     def finish(self) -> None:
         """Closes the blocks that the server left open, as some do at the end of a good reply."""
-        if self.stop_reason in ("tool_use", "end_turn"):
+        if self.stop_reason in COMPLETE_REASONS:
             for position in list(self._opened):
                 self._close(position)
 
@@ -82,7 +82,8 @@ class LiveReply:
             case "message_delta":
                 delta = event["delta"]
                 self.stop_reason = str(delta["stop_reason"]) if delta.get("stop_reason") else self.stop_reason
-                self.stop_details = {**delta["stop_details"]} if delta.get("stop_details") else None
+                if delta.get("stop_details"):
+                    self.stop_details = {**delta["stop_details"]}
                 self._count(event.get("usage"))
             case "message_stop":
                 self.is_finished = True
@@ -118,8 +119,9 @@ class LiveReply:
         opened = self._opened.pop(position, None)
         if is_thinking(block) and opened is not None:
             self.thinking_seconds[position] = round(time.monotonic() - opened, 2)
-        if isinstance(block.get("text"), str):
-            block["text"] = _join_surrogate_pairs(block["text"])
+        for field in ("text", "thinking"):
+            if isinstance(block.get(field), str):
+                block[field] = _join_surrogate_pairs(block[field])
         if position in self._arguments:
             written = _join_surrogate_pairs("".join(self._arguments[position]))
             if not written.strip():

@@ -8,6 +8,7 @@ _OUTCOMES = {"ok": "✓ OK", "error": "✕ Error"}
 
 
 def one_line(text: str, limit: int) -> str:
+    text = text.strip()
     line = " ".join(text[: limit * 4].split())
     return line if len(line) <= limit and len(text) <= limit * 4 else line[: limit - 1].rstrip() + "…"
 

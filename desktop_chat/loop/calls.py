@@ -38,13 +38,10 @@ class CallRunner:
             self._journal.finish_run(run, *refusal)
             return
         tool = self._tools[run.tool]
-        run.state, run.source = "running", tool.source
-        self._journal.save_run(run)
-        await self._journal.commit()
-        run.started = time.time()
+        await self._mark_running(run, tool)
         outcome, returned = await _execute(tool, run)
-        # A tool that swallowed its cancellation ends after Stop has answered for it.
-        if run.outcome is not None:
+        # Stop answers for a tool that swallowed its cancellation.
+        if _is_stopping():
             return
         run.ended = time.time()
         sent, run.changes = await asyncio.to_thread(fit_for_model, returned)
@@ -52,6 +49,19 @@ class CallRunner:
         self._journal.finish_run(run, outcome, returned)
         if any(other.state != "done" for other in self._journal.open_runs()):
             await self._journal.commit()
+
+    async def _mark_running(self, run: Run, tool: Tool) -> None:
+        """Saved before the tool starts, so that it never runs twice. Until then it can go back to waiting."""
+        run.state, run.source, run.started = "running", tool.source, time.time()
+        self._journal.save_run(run)
+        try:
+            await self._journal.commit()
+        except BaseException:
+            if run.state == "running":
+                run.state, run.started = "waiting", None
+                self._journal.save_run(run)
+            raise
+        run.started = time.time()
 
     async def _refusal(self, message: Message, run: Run) -> tuple[Outcome, str] | None:
         """Why the call cannot run, in words that the model can act on."""
@@ -71,7 +81,13 @@ class CallRunner:
                 "error",
                 f"The arguments could not be read ({problem}). You wrote: {one_line(written, 500)}",
             )
-        if problems := await asyncio.to_thread(_violations, self._tools[run.tool], run.arguments):
+        try:
+            problems = await asyncio.to_thread(_violations, self._tools[run.tool], run.arguments)
+        except Exception as error:  # noqa: BLE001 - a foreign schema can make the validator raise anything
+            run.log += traceback.format_exc()
+            cause = one_line(str(error), 300)
+            return "error", f"Not run: the schema of {run.tool} is faulty ({cause}). Do without this tool."
+        if problems:
             return "error", "\n".join(["The arguments do not match the tool's schema.", *problems])
         return None
 
@@ -83,6 +99,11 @@ def _violations(tool: Tool, arguments: object) -> list[str]:
     return violations(tool.input_schema, arguments)
 
 
+def _is_stopping() -> bool:
+    task = asyncio.current_task()
+    return bool(task and task.cancelling())
+
+
 async def _execute(tool: Tool, run: Run) -> tuple[Outcome, list[Block]]:
     timeout = asyncio.timeout(tool.timeout)
     try:
@@ -90,7 +111,10 @@ async def _execute(tool: Tool, run: Run) -> tuple[Outcome, list[Block]]:
             return "ok", as_blocks(await tool.run(copy.deepcopy(run.arguments)))
     except ToolError as error:
         return "error", as_blocks(str(error))
-    except Exception as error:  # noqa: BLE001 - any fault in a tool becomes its result
+    except (Exception, SystemExit, asyncio.CancelledError) as error:
+        # Any fault in a tool becomes its result, even an exit, or a cancellation that is not Stop's.
+        if isinstance(error, asyncio.CancelledError) and _is_stopping():
+            raise
         if timeout.expired():
             return "timed out", as_blocks(f"{tool.name} gave no result within {tool.timeout:g} seconds.")
         run.log += traceback.format_exc()

@@ -47,6 +47,9 @@ class Recording:
         reading = asyncio.create_task(self._read(provider, request))
         try:
             while not (await asyncio.wait([reading], timeout=SAVE_INTERVAL))[0]:
+                # A server may leave the connection open after the last event.
+                if self.live.is_finished:
+                    break
                 if time.monotonic() - self._last_heard > STALL_SECONDS:
                     raise RequestError(
                         f"The server sent nothing for {STALL_SECONDS:g} seconds.", transient=True
@@ -63,7 +66,6 @@ class Recording:
         if not self.live.is_finished or self.live.stop_reason is None:
             what = "ended before the reply was complete" if self.attempt.first_event else "held no reply"
             raise RequestError(f"The server's answer {what}.", transient=True)
-        self.live.finish()
 
     async def _read(self, provider: Provider, request: Request) -> None:
         grew = ReplyGrew(self.live)
@@ -81,6 +83,7 @@ class Recording:
 
     def succeed(self, request: Request, account: str) -> Message:
         live, attempt = self.live, self.attempt
+        live.finish()
         attempt.reply = self._journal.conversation.next_id
         self._end()
         reply = Reply(

@@ -52,12 +52,10 @@ class Turn:
             await self._calls.answer(conversation.last)
         for _ in range(self._options.round_limit):
             message = await self._next_reply()
-            if message is None or message.reply is None:
+            if message is None:
                 return
             await self._calls.answer(message)
-            if not message.reply.is_complete or not (
-                message.calls or message.reply.stop_reason == "pause_turn"
-            ):
+            if not message.continues_turn:
                 return
 
     async def _next_reply(self) -> Message | None:
@@ -120,7 +118,8 @@ class Turn:
             raise
         except asyncio.CancelledError:
             if recording.live.content:
-                recording.live.stop_reason = STOPPED
+                # A reason that has arrived stands, or stopping would turn a refusal into history.
+                recording.live.stop_reason = recording.live.stop_reason or STOPPED
                 recording.succeed(request, self._backend.account)
             else:
                 recording.fail(Notice("You stopped this request.", "", (Remedy.RETRY,)))

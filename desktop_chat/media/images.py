@@ -15,16 +15,16 @@ FORMATS = ("JPEG", "PNG", "GIF", "WEBP")
 
 def fit_image(block: Block) -> Block:
     """The same block if the API accepts it; otherwise a smaller copy, or a note in its place."""
-    source = block.get("source", {})
-    if source.get("type") != "base64":
-        return block
     try:
-        data = base64.b64decode(source.get("data", ""), validate=True)
+        if block["source"]["type"] != "base64":
+            return block
+        data = base64.b64decode(block["source"]["data"])
         with Image.open(io.BytesIO(data), formats=(*FORMATS, "BMP", "TIFF")) as image:
             image.load()
             fits = image.format in FORMATS and max(image.size) <= MAX_SIDE and len(data) <= MAX_BYTES
             media_type, data = (str(image.get_format_mimetype()), data) if fits else _reduce(image)
-    except (OSError, ValueError, Image.DecompressionBombError):
+    # Pillow reports some damage as a SyntaxError.
+    except (KeyError, TypeError, OSError, ValueError, SyntaxError, Image.DecompressionBombError):
         return text_block("(An image that could not be read was left out.)")
     fitted = {"type": "base64", "media_type": media_type, "data": base64.b64encode(data).decode()}
     return {**block, "source": fitted}

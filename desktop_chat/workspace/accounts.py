@@ -63,7 +63,6 @@ class Accounts:
         self, profile: Profile, *, old: Profile | None = None, key: str | None = None, default: bool = False
     ) -> None:
         """With no new key, the old one is kept only while the origin stays the same."""
-        check_profile(profile, [other for other in self.settings.profiles if other != old])
         if key is None:
             key = await self.key(old) if old and old.origin == profile.origin else ""
 
@@ -78,7 +77,9 @@ class Accounts:
                 default_profile=profile.name if is_default else settings.default_profile,
             )
 
-        await asyncio.to_thread(self.file.load)
+        # A broken file or a taken name must fail before any key is replaced.
+        current = await asyncio.to_thread(self.file.load)
+        check_profile(profile, [other for other in current.profiles if not old or other.name != old.name])
         await self._set_key(profile, clean_key(key))
         await self.change_settings(edit)
         if old and old.account != profile.account:
@@ -92,11 +93,13 @@ class Accounts:
         )
         await self._set_key(profile, "")
 
-    async def key_place(self) -> str:
-        return await asyncio.to_thread(self._secrets.place)
+    async def key_place(self, key: str = "") -> str:
+        return await asyncio.to_thread(self._secrets.place, key)
 
     async def key(self, profile: Profile) -> str:
         """Keys are filed under the origin too, so an address edited by hand finds none."""
+        if profile.provider == "replay":
+            return ""
         if profile.name == ENVIRONMENT:
             return clean_key(environment_key())
         if not self._keys.get(profile.account):
@@ -117,14 +120,14 @@ class Accounts:
         if profile is None:
             text = f"The profile “{name}” does not exist." if name else "No profile is set up yet."
             raise RequestError(text, str(self.settings_error or ""), Remedy.CHOOSE_MODEL, Remedy.SETTINGS)
-        if profile == SAMPLE:
-            return sample_provider()
         try:
             return await self._provider(profile, await self.key(profile))
         except ConfigError as error:
             raise RequestError(str(error), "", Remedy.SETTINGS, Remedy.RETRY) from error
 
     async def _provider(self, profile: Profile, key: str) -> Provider:
+        if profile.provider == "replay":
+            return sample_provider()
         if profile.needs_key and not key:
             raise RequestError(
                 f"The profile “{profile.name}” has no API key.", "", Remedy.SETTINGS, Remedy.RETRY
@@ -140,7 +143,7 @@ class Accounts:
     def models(self, name: str) -> list[Model]:
         """The profile's models, as its server last listed them."""
         profile = self.find(name)
-        if profile is None or profile == SAMPLE:
+        if profile is None or profile.provider == "replay":
             return [SCRIPTED_MODEL] if profile else []
         if profile.origin not in self._models:
             stored = self._store.state(f"models of {profile.origin}") or []

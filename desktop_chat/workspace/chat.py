@@ -1,8 +1,9 @@
 """One open conversation, and everything a user can do to it."""
 
 import asyncio
+import dataclasses
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from typing import Any
 
 from filelock import Timeout
@@ -28,8 +29,11 @@ from desktop_chat.workspace.accounts import Accounts
 
 log = logging.getLogger(__name__)
 
+RUNNING_ELSEWHERE = "This conversation is running in another window or terminal."
+
 Action = asyncio.Task[None]
-"""A change to the history. It is in memory at once, and saved when the task ends."""
+"""A change to the history. It is in memory at once, and saved when the task ends.
+Cancelling the task only gives up the wait; `Chat.stop` stops a turn."""
 
 
 class ChatError(Exception):
@@ -55,6 +59,7 @@ class Chat:
         self._action: Action | None = None
         self._turn: asyncio.Task[None] | None = None
         self._problem: Notice | None = None
+        self._is_unsaved = False
         conversation = self._records.load() if isinstance(source, str) else source
         self.journal = Journal(conversation, self._records, lambda event: emit(self, event))
 
@@ -83,6 +88,11 @@ class Chat:
         return self._turn is not None
 
     @property
+    def is_running_elsewhere(self) -> bool:
+        """As of the last `refresh`."""
+        return not self.is_running and self.conversation.summary.status == "running"
+
+    @property
     def holds_lock(self) -> bool:
         return self._lock.is_locked
 
@@ -91,14 +101,18 @@ class Chat:
         """Why the last turn is unfinished, if it is."""
         if self.is_running:
             return None
-        if self.conversation.summary.status == "running":
-            return Notice("This conversation is running in another window or terminal.")
+        if self.is_running_elsewhere:
+            return Notice(RUNNING_ELSEWHERE)
         return self._problem or unfinished_notice(self.conversation)
 
     async def request_body(self) -> dict[str, Any]:
         """The conversation as the request that would continue it."""
-        turn = Turn(self.journal, self._accounts.backend(self.options), self.tools)
-        return (await turn.next_request()).body
+        backend = self._accounts.backend(self.options)
+        if not backend.account:
+            # The profile is gone, or came from another shell's environment. The thinking is still whole.
+            replies = (message.reply for message in self.conversation.backwards() if message.reply)
+            backend = dataclasses.replace(backend, account=next((reply.account for reply in replies), ""))
+        return (await Turn(self.journal, backend, self.tools).next_request()).body
 
     def send(self, text: str, *, in_place_of: int | None = None) -> Action:
         """Starts a turn. Sending in place of an earlier prompt starts a branch beside it."""
@@ -121,8 +135,11 @@ class Chat:
 
     def resume(self, *, drop_thinking: bool = False) -> Action:
         """Continues an unfinished turn, or asks again, on a branch, for a last reply that fell short."""
+        self._require_messages()
         self._take_lock()
-        self._step_back_over_final_reply()
+        if self._is_unsaved and unfinished_notice(self.conversation) is None:
+            return self._save()
+        self.journal.move_head(self._resume_point())
         return self._start_turn(drop_thinking=drop_thinking)
 
     def retry(self, reply_id: int) -> Action:
@@ -133,6 +150,7 @@ class Chat:
 
     def retry_with(self, **changes: Any) -> Action:
         """Changes options, then resumes."""
+        self._require_messages()
         self._take_lock()
         self._set_options(replace(self.options, **changes))
         return self.resume()
@@ -143,14 +161,13 @@ class Chat:
 
     def shrink(self) -> Action:
         """Tries again on a branch that sends less of the history."""
+        self._require_messages()
         self._take_lock()
-        self._step_back_over_final_reply()
         conversation = self.conversation
-        branch = list(conversation.backwards())[::-1]
+        branch = [conversation.message(id_) for id_ in conversation.path_to(self._resume_point())]
+        while branch[-1].role == "assistant":
+            branch.pop()
         last = branch[-1]
-        if last.role == "assistant":
-            self.journal.move_head(last.parent)
-            return self.shrink()
         trim = tighter_trim(branch, conversation.next_id)
         if trim is None:
             text = "Nothing more can be left out: the last message is too long by itself."
@@ -220,14 +237,15 @@ class Chat:
         self._records.save_options(options)
         self.journal.emit(StateChanged())
 
-    def _step_back_over_final_reply(self) -> None:
-        last = self.conversation.last
-        if last is None:
-            return
-        message = self.conversation.message(last.parent) if last.is_results and not last.trim else last
-        reply = message.reply
-        if reply and (not reply.is_complete or not (message.calls or reply.stop_reason == "pause_turn")):
-            self.journal.move_head(message.parent)
+    def _require_messages(self) -> None:
+        if not self.conversation.branch:
+            raise ChatError("There is no message to answer yet.")
+
+    def _resume_point(self) -> int:
+        """The head, or the message before a last reply that the model cannot go on from."""
+        last = self.conversation.message(self.conversation.head)
+        message = self.conversation.message(last.parent) if last.is_results else last
+        return message.parent if message.reply and not message.continues_turn else last.id
 
     def _take_lock(self) -> None:
         if self.is_running:
@@ -238,15 +256,19 @@ class Chat:
         try:
             self._lock.acquire()
         except Timeout as error:
-            raise ChatError("This conversation is running in another window or terminal.") from error
+            raise ChatError(RUNNING_ELSEWHERE) from error
         except OSError as error:
             raise ChatError(f"Could not lock {self._lock.lock_file}: {error.strerror}.") from error
-        if self.is_saved:
+        if not self.is_saved:
+            return
+        try:
             if self._records.is_deleted:
-                self._lock.release()
                 raise ChatError("This conversation was deleted.")
             self._reload_if_stale()
             close_interrupted(self.journal)
+        except (ChatError, StoreError):
+            self._lock.release()
+            raise
 
     def _reload_if_stale(self) -> None:
         if self._records.is_stale:
@@ -259,14 +281,21 @@ class Chat:
             self.journal, self._accounts.backend(self.options), self.tools, drop_thinking=drop_thinking
         )
         self._turn = asyncio.create_task(turn.run())
-        self._action = asyncio.create_task(self._see_through(self._turn))
+        action = self._begin_action(self._see_through(self._turn))
         self.journal.emit(StateChanged())
-        return self._action
+        return action
 
     def _save(self) -> Action:
         self._set_status()
-        self._action = asyncio.create_task(self._commit_and_unlock())
-        return self._action
+        return self._begin_action(self._commit_and_unlock())
+
+    def _begin_action(self, work: Coroutine[Any, Any, None]) -> Action:
+        task = self._action = asyncio.create_task(work)
+
+        async def wait() -> None:
+            await asyncio.shield(task)
+
+        return asyncio.create_task(wait())
 
     async def _see_through(self, turn: asyncio.Task[None]) -> None:
         await asyncio.wait([turn])
@@ -291,8 +320,9 @@ class Chat:
         except StoreError as error:
             # The lock is kept, as memory is now ahead of the file.
             log.error("Saving failed", exc_info=error)
-            self._problem = _problem_notice(error)
+            self._problem, self._is_unsaved = _problem_notice(error), True
         else:
+            self._is_unsaved = False
             if self._action is asyncio.current_task():
                 self._lock.release()
         self.journal.emit(StateChanged())

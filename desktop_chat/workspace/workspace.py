@@ -1,5 +1,6 @@
 """The application without a face: both front ends drive one of these."""
 
+import asyncio
 import os
 import time
 import uuid
@@ -99,5 +100,9 @@ class Workspace:
     def _announce(self, chat: Chat, event: Event) -> None:
         # A chat stays in memory while it has work or unsaved changes, even if nothing shows it.
         (self._busy.add if chat.holds_lock else self._busy.discard)(chat)
-        for listener in self.listeners:
-            listener(chat, event)
+        for listener in list(self.listeners):
+            try:
+                listener(chat, event)
+            except Exception as error:  # noqa: BLE001 - raised here, it would leave a change half made
+                context = {"message": f"A listener failed on {type(event).__name__}", "exception": error}
+                asyncio.get_running_loop().call_exception_handler(context)
