@@ -2,6 +2,7 @@
 
 import asyncio
 import sqlite3
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
@@ -45,7 +46,7 @@ class Database:
     def _explained(self, verb: str) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.Error, OSError) as error:
+        except (sqlite3.Error, OSError, zlib.error) as error:
             raise StoreError(f"Could not {verb} {self.path}: {error}.") from error
 
     def read(self, sql: str, *parameters: object) -> list[Any]:
@@ -83,7 +84,7 @@ class Database:
             if error := saving.result():
                 raise error
 
-    def _write(self, changes: list[Change]) -> sqlite3.OperationalError | None:
+    def _write(self, changes: list[Change]) -> sqlite3.Error | None:
         changes, self._unsaved = self._unsaved + changes, []
         if not changes:
             return None
@@ -92,7 +93,8 @@ class Database:
                 db.execute("BEGIN IMMEDIATE")
                 for change in changes:
                     change(db)
-        except sqlite3.OperationalError as error:
+        except sqlite3.Error as error:
+            # Dropping them would leave a gap in a tree that later changes build on.
             self._unsaved = changes
             return error
         return None

@@ -3,6 +3,8 @@
 import json
 import sqlite3
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import msgspec
@@ -22,9 +24,18 @@ T = TypeVar("T")
 SUMMARY_COLUMNS = "id, title, updated, status, calls, failed_calls"
 
 
+@contextmanager
+def _damage_explained() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, zlib.error) as error:
+        raise StoreError(f"A saved record of this conversation is damaged: {error}.") from error
+
+
 def from_storage(data: bytes | str, kind: type[T]) -> T:
-    # The standard parser, unlike msgspec's, reads escaped lone surrogates.
-    return msgspec.convert(json.loads(data), kind, str_keys=True)
+    with _damage_explained():
+        # The standard parser, unlike msgspec's, reads escaped lone surrogates.
+        return msgspec.convert(json.loads(data), kind, str_keys=True)
 
 
 class ConversationRecords:
@@ -75,7 +86,8 @@ class ConversationRecords:
 
     def setup(self, digest: str) -> Setup:
         (data,) = self._row("SELECT data FROM blobs WHERE conversation = ? AND hash = ?", digest.encode())
-        return from_storage(zlib.decompress(data), Setup)
+        with _damage_explained():
+            return from_storage(zlib.decompress(data), Setup)
 
     def streamed_events(self, attempt_id: int) -> list[StreamEvent]:
         sql = "SELECT events FROM response_parts WHERE conversation = ? AND attempt = ? ORDER BY rowid"
