@@ -53,7 +53,7 @@ def origin_of(address: str) -> str:
         raise ConfigError(f"The address is not valid: {error}.") from error
     if parts.username is not None:
         raise ConfigError("The address cannot hold a user name or password. Use the key field.")
-    if parts.scheme not in ("http", "https") or not parts.hostname or len(address.split()) != 1:
+    if parts.scheme not in ("http", "https") or not parts.hostname or address.split() != [address]:
         raise ConfigError(f"“{address}” is not an address like {ANTHROPIC_ADDRESS}.")
     return f"{parts.scheme}://{parts.hostname}:{port}"
 

@@ -3,9 +3,13 @@
 import json
 from pathlib import Path
 
+import msgspec
+
 from desktop_chat.config.paths import ConfigError, write_private
 
 SERVICE = "Desktop Chat"
+LONGEST_IN_KEYCHAIN = 1280
+"""Windows stores 2,560 bytes, as UTF-16."""
 
 
 def clean_key(pasted: str) -> str:
@@ -21,13 +25,14 @@ class Secrets:
     def __init__(self, path: Path) -> None:
         self._path = path
 
-    def place(self) -> str:
+    def place(self, secret: str = "") -> str:
         """Where a key goes, as a sentence."""
-        if _has_keychain():
-            return "Keys are kept in the system keychain."
-        return (
-            f"No system keychain was found, so keys are kept in a file that only you can read: {self._path}"
-        )
+        file = f"a file that only you can read: {self._path}"
+        if not _has_keychain():
+            return f"No system keychain was found, so keys are kept in {file}"
+        if not _fits_keychain(secret):
+            return f"This key is too long for the system keychain, so it is kept in {file}"
+        return "Keys are kept in the system keychain."
 
     def get(self, account: str) -> str:
         import keyring
@@ -45,12 +50,12 @@ class Secrets:
 
         before = self._read_file()
         in_file = {name: value for name, value in before.items() if name != account}
+        if secret and not _fits_keychain(secret):
+            in_file[account] = secret
         try:
-            if not _has_keychain():
-                in_file |= {account: secret} if secret else {}
-            elif secret:
+            if secret and account not in in_file:
                 keyring.set_password(SERVICE, account, secret)
-            elif keyring.get_password(SERVICE, account) is not None:
+            elif _has_keychain() and keyring.get_password(SERVICE, account) is not None:
                 keyring.delete_password(SERVICE, account)
         except keyring.errors.KeyringError as error:
             raise _keychain_error(error) from error
@@ -59,10 +64,10 @@ class Secrets:
 
     def _read_file(self) -> dict[str, str]:
         try:
-            return dict(json.loads(self._path.read_bytes()))
+            return msgspec.json.decode(self._path.read_bytes(), type=dict[str, str])
         except FileNotFoundError:
             return {}
-        except (OSError, ValueError, TypeError) as error:
+        except (OSError, msgspec.DecodeError) as error:
             raise ConfigError(f"Could not read the keys in {self._path}: {error}.") from error
 
 
@@ -71,6 +76,10 @@ def _has_keychain() -> bool:
 
     # keyring rates secure back ends 1 or higher.
     return bool(keyring.get_keyring().priority >= 1)
+
+
+def _fits_keychain(secret: str) -> bool:
+    return _has_keychain() and len(secret) <= LONGEST_IN_KEYCHAIN
 
 
 def _keychain_error(error: Exception) -> ConfigError:

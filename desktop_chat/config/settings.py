@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
@@ -44,11 +44,12 @@ class SettingsFile:
         text = self._read()
         old = self._parse(text)
         new = edit(old)
-        document = tomlkit.parse(text)
-        before = msgspec.to_builtins(old)
-        for name, value in msgspec.to_builtins(new).items():
-            if value != before[name]:
-                document[name] = list(value) if isinstance(value, tuple) else value
+        # Another process or an editor may have taken a name since the caller looked.
+        for index, profile in enumerate(new.profiles):
+            check_profile(profile, list(new.profiles[:index]))
+        # Without a final line break, tomlkit would append to the last line.
+        document = tomlkit.parse(text if text.endswith("\n") or not text else text + "\n")
+        _update(document, msgspec.to_builtins(old), msgspec.to_builtins(new))
         write_private(self.path, tomlkit.dumps(document))
         return new
 
@@ -85,6 +86,30 @@ class SettingsFile:
 
     def _broken(self, line: int, cause: str) -> ConfigError:
         return ConfigError(f"{self.path}, line {line}: {cause.rstrip('.')}. The file was left as it is.")
+
+
+def _update(table: Any, before: dict[str, Any], after: dict[str, Any]) -> None:
+    """Touches only the values that changed, as replacing a table would drop its comments."""
+    for name, value in after.items():
+        if value == before[name]:
+            continue
+        if not isinstance(value, tuple):
+            table[name] = value
+        elif before[name] and value:
+            _update_tables(table[name], list(before[name]), list(value))
+        else:
+            table.pop(name, None)
+            table.update({name: list(value)} if value else {})
+
+
+def _update_tables(tables: Any, before: list[dict[str, Any]], after: list[dict[str, Any]]) -> None:
+    while len(before) > len(after):
+        index = next(index for index, entry in enumerate(before) if entry not in after)
+        del before[index], tables[index]
+    for table, old, new in zip(tables, before, after, strict=False):
+        _update(table, old, new)
+    for new in after[len(before) :]:
+        tables.append(new)
 
 
 def _line_of(text: str, path: str, field: str | None) -> int:
