@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import aclosing, contextmanager
-from typing import Any, cast
+from typing import Any, AnyStr, cast
 
 import anthropic
 import httpx2
@@ -62,21 +62,26 @@ class AnthropicProvider:
                     stream_cls=anthropic.AsyncStream[object],
                 )
             except anthropic.APIStatusError as error:
-                _record_head(wire, error.response, content)
-                wire.received(self._without_key(error.response.text).encode())
+                self._record_head(wire, error.response, content)
+                wire.received(self._without_key(error.response.content))
                 raise
             async with aclosing(cast(httpx2.Response, getattr(response, "response", response))) as http:
-                _record_head(wire, http, content)
+                self._record_head(wire, http, content)
                 async for event in self._events(http, wire):
                     yield event
 
     async def _events(self, response: httpx2.Response, wire: Wire) -> AsyncIterator[StreamEvent]:
         async def recorded() -> AsyncIterator[bytes]:
             async for chunk in paced(response.aiter_bytes()):
-                wire.received(chunk)
+                wire.received(self._without_key(chunk))
                 yield chunk
 
-        if "json" in response.headers.get("content-type", ""):
+        content_type = response.headers.get("content-type", "")
+        if "html" in content_type:
+            async for _ in recorded():
+                pass
+            raise ValueError("it is a web page")
+        if "json" in content_type:
             message = json.loads(b"".join([chunk async for chunk in recorded()]))
             self._raise_if_error(message, response)
             for event in events_of(message):
@@ -91,23 +96,39 @@ class AnthropicProvider:
 
     def _raise_if_error(self, event: Any, response: httpx2.Response) -> None:
         if event.get("type", "error") == "error" and "error" in event:
-            error = event["error"]
-            kind = error.get("type") if isinstance(error, dict) else None
-            status = _STATUS_OF_ERROR_TYPE.get(str(kind), 500)
-            raise refusal(status, self._without_key(_message_of(event)), response.headers)
+            error = event["error"] if isinstance(event["error"], dict) else {}
+            # llama.cpp has error types of its own, and gives the status as a code.
+            code = error["code"] if error.get("code") in range(400, 600) else 500
+            status = _STATUS_OF_ERROR_TYPE.get(str(error.get("type")), code)
+            raise refusal(status, self._without_key(_message_of(event)), self._headers(response))
 
     async def models(self) -> list[Model]:
         with self._explained():
-            page = await self._client.with_options(timeout=15).models.list(limit=1000)
-            entries = [entry.to_dict(warnings=False) for entry in page.data]
-            return [_model(entry) for entry in entries if entry.get("lifecycle") != "retired"]
+            entries: dict[str, dict[str, Any]] = {}
+            async for entry in self._client.with_options(timeout=15).models.list(limit=1000):
+                # A server that ignores the cursor would give the same page for ever.
+                if entry.id in entries:
+                    break
+                entries[entry.id] = entry.to_dict(warnings=False)
+            return [_model(entry) for entry in entries.values() if entry.get("lifecycle") != "retired"]
 
     async def close(self) -> None:
         await self._client.close()
 
-    def _without_key(self, text: str) -> str:
+    def _record_head(self, wire: Wire, response: httpx2.Response, content: bytes) -> None:
+        wire.sent(str(response.request.url), response.request.headers, content)
+        wire.answered(response.status_code, self._headers(response))
+
+    def _headers(self, response: httpx2.Response) -> dict[str, str]:
+        return {name: self._without_key(value) for name, value in response.headers.items()}
+
+    def _without_key(self, text: AnyStr) -> AnyStr:
         """Some gateways quote the key in their errors. A short key is a placeholder, not a secret."""
-        return text.replace(self._key, "(hidden)") if len(self._key) >= 8 else text
+        if len(self._key) < 8:
+            return text
+        if isinstance(text, bytes):
+            return text.replace(self._key.encode(), b"(hidden)")
+        return text.replace(self._key, "(hidden)")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -115,17 +136,14 @@ class AnthropicProvider:
             yield
         except anthropic.APIStatusError as error:
             detail = self._without_key(_message_of(error.body))
-            raise refusal(error.status_code, detail, error.response.headers) from error
+            raise refusal(error.status_code, detail, self._headers(error.response)) from error
         except (anthropic.APIConnectionError, httpx2.RequestError) as error:
             raise unreachable(self._address, error) from error
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             text = f"The answer from {self._address} is not in the Anthropic API's format."
-            raise RequestError(text, repr(error)[:300], Remedy.RETRY, Remedy.SETTINGS) from error
-
-
-def _record_head(wire: Wire, response: httpx2.Response, content: bytes) -> None:
-    wire.sent(str(response.request.url), response.request.headers, content)
-    wire.answered(response.status_code, response.headers)
+            raise RequestError(
+                text, self._without_key(repr(error))[:300], Remedy.RETRY, Remedy.SETTINGS
+            ) from error
 
 
 def _message_of(body: object) -> str:
@@ -137,7 +155,7 @@ def _model(entry: dict[str, Any]) -> Model:
     guess = model_from_id(entry["id"])
     capabilities = entry.get("capabilities")
     thinking, efforts = guess.thinking_types, guess.efforts
-    if isinstance(capabilities, dict) and "thinking" in capabilities:
+    if isinstance(capabilities, dict) and isinstance(capabilities.get("thinking"), dict):
         thinking = _supported(capabilities["thinking"].get("types"))
         efforts = tuple(effort for effort in EFFORTS if effort in _supported(capabilities.get("effort")))
     return Model(

@@ -18,7 +18,7 @@ SCRIPTED_MODEL = Model("scripted-sample", "Scripted sample")
 
 
 class ReplayProvider:
-    """The script's text may quote a real tool result as {{call id}}, or a field of it as {{call id.field}}."""
+    """A script may quote a real tool result as {{call id}}, or a field of it as {{call id.field}}."""
 
     def __init__(self, path: Path) -> None:
         script = json.loads(path.read_bytes())
