@@ -3,7 +3,7 @@
 import io
 import sys
 from collections.abc import Callable
-from typing import IO, Any
+from typing import Any
 
 import click
 
@@ -81,11 +81,11 @@ def chat(conversation_id: str | None, **flags: Any) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print a list of objects.")
 def list_conversations(as_json: bool) -> None:
     """List conversations, newest first."""
-    from desktop_chat.cli.listing import print_summaries
+    from desktop_chat.cli.listing import current_summaries, print_summaries
     from desktop_chat.cli.opening import opened_workspace
 
-    with opened_workspace() as (_, workspace):
-        print_summaries(workspace.summaries(), as_json=as_json)
+    with opened_workspace() as (runner, workspace):
+        print_summaries(runner.run(current_summaries(workspace)), as_json=as_json)
 
 
 @cli.command()
@@ -93,12 +93,15 @@ def list_conversations(as_json: bool) -> None:
 @click.option(
     "--format", "format_name", type=click.Choice(["anthropic"]), default="anthropic", show_default=True
 )
-@click.option("-o", "--output", type=click.File("w", "utf-8", atomic=True), default="-", metavar="FILE")
-def export(conversation_id: str, format_name: str, output: IO[str]) -> None:
+@click.option("-o", "--output", type=click.Path(dir_okay=False, readable=False), default="-", metavar="FILE")
+def export(conversation_id: str, format_name: str, output: str) -> None:
     """Print a conversation as a request body."""
     from desktop_chat.cli.opening import opened_workspace
     from desktop_chat.cli.terminal import safe_json
     from desktop_chat.workspace.exports import export_text
 
     with opened_workspace() as (runner, workspace):
-        output.write(safe_json(runner.run(export_text(workspace, conversation_id, format_name))))
+        text = safe_json(runner.run(export_text(workspace, conversation_id, format_name)))
+        # Opened last, so that a failed export leaves an existing file alone.
+        with click.open_file(output, "w", "utf-8") as file:
+            file.write(text)

@@ -8,6 +8,13 @@ import msgspec
 from desktop_chat.cli.terminal import safe_json, write
 from desktop_chat.conversation.jsontext import pretty
 from desktop_chat.conversation.tree import Summary
+from desktop_chat.workspace.workspace import Workspace
+
+
+async def current_summaries(workspace: Workspace) -> list[Summary]:
+    """After recovery, or a conversation whose process died would be listed as running."""
+    workspace.recover()
+    return workspace.summaries()
 
 
 def print_summaries(summaries: list[Summary], *, as_json: bool) -> None:

@@ -28,5 +28,7 @@ def opened_workspace() -> Iterator[tuple[asyncio.Runner, Workspace]]:
                 yield runner, workspace
             finally:
                 runner.run(workspace.close())
-    except EXPECTED_ERRORS as error:
+    except BrokenPipeError:
+        raise  # click ends quietly on this one.
+    except (*EXPECTED_ERRORS, OSError) as error:
         raise BadInput(plain(str(error))) from error

@@ -32,8 +32,17 @@ class TurnPrinter:
     def __init__(self) -> None:
         self._streams = sys.stdout.isatty()
         self._shown = ""
+        self.error: OSError | None = None
+        """Why the output could not be written, as when a pipe's reader has left."""
 
     def __call__(self, chat: Chat, event: Event) -> None:
+        try:
+            self._print(chat, event)
+        except OSError as error:
+            self.error = error
+            chat.stop()
+
+    def _print(self, chat: Chat, event: Event) -> None:
         match event:
             case ReplyGrew(reply) if self._streams and not chat.options.short_answers:
                 self._show(text_of(reply.content))
@@ -57,8 +66,7 @@ class TurnPrinter:
 
     def _finish_reply(self, message: Message) -> None:
         assert message.reply
-        is_paused = message.reply.stop_reason == "pause_turn"
-        is_answer = not message.calls and not is_paused and not message.reply.is_discarded
+        is_answer = not (message.calls or message.continues_turn or message.reply.is_discarded)
         if message.reply.short:
             self._show(short_answer(message.text, is_final=True) if is_answer else "")
         elif is_answer or self._streams:

@@ -12,7 +12,7 @@ import click
 from desktop_chat.cli.printer import TurnPrinter, explain
 from desktop_chat.cli.terminal import say
 from desktop_chat.conversation.options import TOOL_MODES
-from desktop_chat.workspace.chat import Chat, ChatError
+from desktop_chat.workspace.chat import RUNNING_ELSEWHERE, Chat, ChatError
 from desktop_chat.workspace.workspace import Workspace
 
 
@@ -23,7 +23,10 @@ async def prepare(workspace: Workspace, conversation_id: str | None, flags: dict
         raise accounts.settings_error
     changes = {name: value for name, value in flags.items() if value is not None and value != ()}
     changes.pop("provider", None)
-    chat = workspace.open(conversation_id) if conversation_id else workspace.new_chat()
+    chat = workspace.new_chat() if conversation_id is None else workspace.open(conversation_id)
+    # Before any option is saved, so that a refused command changes nothing.
+    if chat.is_running_elsewhere:
+        raise ChatError(RUNNING_ELSEWHERE)
     name = changes.get("profile", chat.options.profile)
     profile = accounts.find(name)
     if profile is None:
@@ -53,6 +56,8 @@ async def take_turn(workspace: Workspace, chat: Chat, text: str) -> bool:
     await chat.settled()
     with _interrupt_stops(chat):
         await chat.send(text)
+    if printer.error:
+        raise printer.error
     printer.end_line()
     if notice := chat.notice:
         explain(notice, chat.id)

@@ -1,0 +1,66 @@
+"""The command line as a real process: imports, signals, pipes and terminals."""
+
+import os
+import signal
+import sys
+
+import pytest
+
+from tests.support.commands import finished, started
+from tests.support.driving import sent_texts
+from tests.support.replies import Hold, Reply, call
+
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="Needs POSIX signals and terminals")
+
+
+def test_text_commands_do_not_load_qt(server):
+    server.script(Reply(call("calculate", {"expression": "6 * 7"})), Reply("42 ✓"))
+    program = ("-X", "importtime", "-m", "desktop_chat")
+    with started(server, "ask", "Go", program=program) as process:
+        code, output, asking = finished(process)
+    assert (code, output) == (0, "42 ✓\n")
+    with started(server, "list", program=program) as process:
+        _, output, listing = finished(process)
+    with started(server, "export", output.split()[0], program=program) as process:
+        code, _, exporting = finished(process)
+    assert code == 0
+    assert "anthropic._client" in asking
+    assert "anthropic._client" not in listing + exporting
+    assert not any(name in asking + listing + exporting for name in ("PySide6", "qasync"))
+
+
+@posix_only
+def test_ctrl_c_stops_ask_with_exit_code_1(server):
+    hold = Hold(3)
+    server.script(Reply("Partial", fault=hold))
+    with started(server, "ask", "Go") as process:
+        assert hold.reached.wait(60)
+        process.send_signal(signal.SIGINT)
+        code, _, errors = finished(process)
+    assert code == 1
+    assert errors.startswith("You stopped this")
+
+
+@posix_only
+def test_on_a_terminal_text_streams_and_ctrl_c_stops_only_the_reply(server):
+    server.script(Reply("Partial text", chunk=7, fault=Hold(3)), Reply("Whole."))
+    screen, terminal = os.openpty()
+    with (
+        os.fdopen(screen, "rb") as shown,
+        os.fdopen(terminal, "wb"),
+        started(server, "chat", stdout=terminal) as process,
+    ):
+        print("One", file=process.stdin, flush=True)
+        assert shown.read(7) == b"Partial"
+        process.send_signal(signal.SIGINT)
+        code, _, errors = finished(process, "Two\n")
+        assert shown.read(10) == b"\r\nWhole.\r\n"
+    assert (code, sent_texts(server.requests[1])) == (0, ["One", "Partial", "Two"])
+    assert "You stopped this reply." in errors
+
+
+@posix_only
+def test_a_reader_that_leaves_early_causes_no_traceback(server):
+    with started(server, "ask", "Go") as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == ("", 1)
