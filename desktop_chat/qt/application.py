@@ -3,19 +3,16 @@
 import asyncio
 import signal
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
-# PySide6 comes first, or qasync would pick any PyQt that is installed.
-from PySide6.QtCore import Qt, QTimer  # isort: skip
-
-import qasync
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from desktop_chat import __version__
 from desktop_chat.config.paths import home_folder, resource
+from desktop_chat.qt.event_loop import qt_runner
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.theme import Theme
 from desktop_chat.qt.window import MainWindow
@@ -37,9 +34,7 @@ def run(conversation_id: str | None = None) -> int:
     app.setApplicationVersion(__version__)
     app.setQuitOnLastWindowClosed(False)
     app.setWindowIcon(QIcon(str(resource("icons/app.svg"))))
-    with asyncio.Runner(loop_factory=lambda: qasync.QEventLoop(app)) as runner:
-        # qasync's own executor starts ten threads at once, and hangs on SystemExit.
-        runner.get_loop().set_default_executor(ThreadPoolExecutor(8))
+    with qt_runner(app) as runner:
         try:
             runner.run(_main(app, conversation_id))
         except EXPECTED_ERRORS as error:

@@ -85,7 +85,9 @@ def colors() -> Colors:
 
 def font(scale: float = 1.0, *, bold: bool = False, mono: bool = False) -> QFont:
     base = QApplication.font()
-    chosen = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont) if mono else QFont(base)
+    chosen = QFont(base)
+    if mono:
+        chosen.setFamily(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family())
     chosen.setPointSizeF(base.pointSizeF() * scale)
     chosen.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
     return chosen
@@ -145,9 +147,8 @@ class Theme(QObject):
             self._applied = chosen
             self._app.setPalette(_palette(chosen))
             sheet = Template(resource("style.qss").read_text(encoding="utf-8"))
-            self._app.setStyleSheet(
-                sheet.safe_substitute(chosen._asdict(), icons=resource("icons").as_posix())
-            )
+            code = code_font()
+            self._app.setStyleSheet(sheet.safe_substitute(chosen._asdict(), icons=resource("icons").as_posix(), code_family=code.family(), code_size=code.pointSizeF()))
             self.changed.emit()
 
 

@@ -107,7 +107,7 @@ class Chunker:
             return is_long and follows_blank
         if _LIST_ITEM.match(line) and _LIST_ITEM.match(self._lines[0]):
             return is_long
-        return follows_blank
+        return follows_blank or self._indent > 0
 
     def _begin(self, kind: Kind, context: str = "", indent: int = 0) -> None:
         self._cut(is_last=True)

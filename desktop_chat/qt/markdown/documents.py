@@ -29,7 +29,8 @@ code {{ font-family: '{mono}'; font-size: {mono_size}pt; background-color: {c.bu
 pre {{ font-family: '{mono}'; white-space: pre-wrap; }}
 table {{ border-collapse: collapse; }}
 th, td {{ border: 1px solid {c.line}; padding: 5px 10px; }}
-th {{ background-color: {c.panel}; font-weight: 600; text-align: left; }}
+th {{ background-color: {c.panel}; font-weight: 600; }}
+hr {{ background-color: {c.line}; }}
 .comment {{ color: {c.muted}; }} .keyword {{ color: {c.keyword}; }} .name {{ color: {c.accent}; }}
 .string {{ color: {c.good}; }} .number {{ color: {c.number}; }} .deleted {{ color: {c.error}; }}
 """

@@ -26,6 +26,13 @@ class _Renderer(RendererHTML):
         env["in_link"] = False
         return "</a>"
 
+    def td_open(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
+        # Qt drops a cell's borders when it has a style of its own.
+        alignment = str(tokens[idx].attrs.get("style", "left")).removeprefix("text-align:")
+        return f'<{tokens[idx].tag} align="{alignment}">'
+
+    th_open = td_open
+
     def softbreak(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
         return "<br>"
 

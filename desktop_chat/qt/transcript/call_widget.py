@@ -61,7 +61,6 @@ class Panel(QWidget):
             layout.addWidget(controls.label(note, "warning" if payload else "muted", small=True, wrap=True))
         if payload:
             self.viewer = Viewer(payload(), self._host.panels.viewer(self.key), self._host.tasks)
-            self.viewer.resized.connect(self._host.row_resized)
             layout.addWidget(self.viewer)
         self._layout.addWidget(self.body)
         self.body.show()
@@ -92,6 +91,7 @@ class CallWidget(RowWidget[CallRow]):
     def _refresh(self) -> None:
         self._show_use()
         self._show_result()
+        self.forget_height()
         self.update()
 
     def _kind(self, kind: object) -> Span:

@@ -2,9 +2,9 @@
 
 from typing import Generic, TypeVar
 
-from PySide6.QtCore import QObject, QPointF, Signal
+from PySide6.QtCore import QEvent, QObject, QPointF, Signal
 from PySide6.QtGui import QColor, QPainter, Qt
-from PySide6.QtWidgets import QAbstractButton, QWidget
+from PySide6.QtWidgets import QAbstractButton, QLayout, QWidget
 
 from desktop_chat.qt.markdown.documents import Documents
 from desktop_chat.qt.tasks import Tasks
@@ -40,16 +40,34 @@ class RowWidget(QWidget, Generic[R]):
         super().__init__(parent)
         self.row = row
         self.host = host
+        self._size = (0, 0)
 
     def update_to(self, row: R) -> bool:
         """Shows the row if this widget can. Otherwise the view makes a new one."""
         return row == self.row
 
     def height_for(self, width: int) -> int:
+        if width != self._size[0]:
+            height = self._lay_out(width)
+            self._size = (width, height)
+        return self._size[1]
+
+    def forget_height(self) -> None:
+        self._size = (0, 0)
+
+    def _lay_out(self, width: int) -> int:
+        # Innermost first. Left to itself, Qt passes a change up one level for each turn of the event loop.
+        for inner in reversed(self.findChildren(QLayout)):
+            inner.activate()
         layout = self.layout()
         assert layout
-        layout.activate()
         return layout.heightForWidth(width) if layout.hasHeightForWidth() else layout.sizeHint().height()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:
+            self.forget_height()
+            self.host.row_resized.emit()
+        return super().event(event)
 
     def headers(self) -> list[QAbstractButton]:
         """The buttons that open and close its panels, which the arrow keys move between."""

@@ -139,7 +139,7 @@ class Scroller(QAbstractScrollArea):
     def _column(self) -> tuple[int, int]:
         """Left edge and width, centred as if there were no scroll bar."""
         width = min(COLUMN_WIDTH, self.width() - 2 * SIDE_MARGIN)
-        return (self.width() - width) // 2, width
+        return (self.width() - width + 1) // 2, width
 
     def _measure(self, row: rows.Row) -> int:
         if row.key not in self._heights:

@@ -54,13 +54,8 @@ class TextWidget(RowWidget[TextRow]):
     def refill(self) -> None:
         self.host.documents.fill(self.document, self.row.chunk)
         self.setAccessibleName(well_formed(self.row.chunk.text))
-        self._size = (0, 0)
+        self.forget_height()
         self.update()
-
-    def height_for(self, width: int) -> int:
-        if width != self._size[0]:
-            self._size = (width, self._lay_out(width))
-        return self._size[1]
 
     def _lay_out(self, width: int) -> int:
         chunk, document = self.row.chunk, self.document

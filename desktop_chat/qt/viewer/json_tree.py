@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
@@ -53,8 +53,6 @@ def _summary(value: Any) -> str:
 
 
 class JsonTree(QTreeWidget):
-    resized = Signal()
-
     def __init__(self) -> None:
         super().__init__()
         self.setProperty("kind", "bare")
@@ -63,7 +61,7 @@ class JsonTree(QTreeWidget):
         self.setHeaderHidden(True)
         self.setUniformRowHeights(True)
         self.setIndentation(16)
-        self.setFont(theme.code_font())
+        self.setProperty("face", "code")
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
         self.itemExpanded.connect(self._fill)
@@ -98,4 +96,3 @@ class JsonTree(QTreeWidget):
             height += self.sizeHintForRow(0)
             item = self.itemBelow(item)
         self.setFixedHeight(min(height, MAX_HEIGHT))
-        self.resized.emit()

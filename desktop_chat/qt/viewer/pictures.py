@@ -2,7 +2,7 @@
 
 import asyncio
 
-from PySide6.QtCore import QBuffer, QByteArray, QSize, Qt, Signal
+from PySide6.QtCore import QBuffer, QByteArray, QSize, Qt
 from PySide6.QtGui import QImage, QImageReader, QPixmap
 from PySide6.QtWidgets import QLabel
 
@@ -14,8 +14,6 @@ _FORMATS = (b"png", b"jpeg", b"gif", b"webp", b"bmp")
 
 
 class Picture(QLabel):
-    resized = Signal()
-
     def __init__(self, encoded: str, tasks: Tasks) -> None:
         super().__init__("Loading image…")
         self.setAccessibleName("Image")
@@ -28,7 +26,6 @@ class Picture(QLabel):
             self.setText("This image could not be read.")
         else:
             self.setPixmap(QPixmap.fromImage(image))
-        self.resized.emit()
 
 
 def _decode(encoded: str, pixel_ratio: float) -> QImage:

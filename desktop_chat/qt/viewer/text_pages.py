@@ -60,7 +60,6 @@ class _Editor(QPlainTextEdit):
 
 
 class TextPages(QWidget):
-    resized = Signal()
     expanded = Signal()
 
     def __init__(self, *, is_expanded: bool) -> None:
@@ -93,7 +92,7 @@ class TextPages(QWidget):
     def set_text(self, text: str, *, is_json: bool) -> None:
         is_growing = bool(self.text) and text.startswith(self.text)
         self.text, self._is_json = text, is_json
-        self.editor.setFont(theme.code_font() if is_json else theme.font())
+        controls.restyle(self.editor, "face", "code" if is_json else "")
         self._starts = self._starts[: self._page + 1] if is_growing else [0]
         scrolled = self.editor.verticalScrollBar().value()
         self._show(self._page if is_growing else 0)
@@ -151,7 +150,6 @@ class TextPages(QWidget):
         for widget in (self._place, self._previous, self._next):
             widget.setVisible(is_paged)
         self._fit_height()
-        self.resized.emit()
 
     def _fit_height(self) -> None:
         document = self.editor.document()
@@ -166,4 +164,3 @@ class TextPages(QWidget):
         fitted = min(math.ceil(height), MAX_HEIGHT)
         if fitted != self.editor.maximumHeight():
             self.editor.setFixedHeight(fitted)
-            self.resized.emit()

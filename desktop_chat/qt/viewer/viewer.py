@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import partial
 
-from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QWidget
 
@@ -32,8 +32,6 @@ class ViewerState:
 
 
 class Viewer(QWidget):
-    resized = Signal()
-
     def __init__(self, payload: Payload, state: ViewerState, tasks: Tasks) -> None:
         super().__init__()
         self._payload = payload
@@ -46,8 +44,6 @@ class Viewer(QWidget):
         self.tree = JsonTree()
         pictures = [Picture(str(block["source"]["data"]), tasks) for block in payload.images]
         self._pictures = pictures
-        for resized in (self.pages.resized, self.tree.resized, *(picture.resized for picture in pictures)):
-            resized.connect(self.resized)
         self.toolbar = controls.row(
             *self.tabs.values(),
             None,
@@ -103,7 +99,6 @@ class Viewer(QWidget):
         else:
             self.pages.set_text(self._copied_text(), is_json=view == "Raw" or payload.is_json)
             self._step(0)
-        self.resized.emit()
 
     def _copied_text(self) -> str:
         if self._state.view == "Tree":
@@ -123,7 +118,6 @@ class Viewer(QWidget):
         self._state.query = None
         self.pages.editor.setFocus()
         self._find_bar.hide()
-        self.resized.emit()
 
     def _search(self, query: str) -> None:
         self._state.query, self._state.match = query, 0
