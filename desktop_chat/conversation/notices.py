@@ -19,6 +19,7 @@ class Remedy(StrEnum):
     SHRINK = "shrink"
     DROP_THINKING = "drop-thinking"
     EDIT = "edit"
+    GO_BACK = "go-back"
 
 
 class Notice(Struct, frozen=True, omit_defaults=True):

@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 from msgspec import Struct
 
 from desktop_chat.conversation.attempts import Attempt
-from desktop_chat.conversation.messages import ROOT, Message
+from desktop_chat.conversation.messages import ROOT, Message, Trim
 from desktop_chat.conversation.options import Options, Setup
 from desktop_chat.conversation.runs import Run
 
@@ -44,6 +44,7 @@ class Conversation:
         self.last_attempt = 0
         self._records = records
         self._parents = [ROOT]
+        self._with_trim: set[int] = set()
         self._children: dict[int, list[int]] = {}
         self._messages: dict[int, Message] = {}
         self._runs: dict[int, list[Run]] = {}
@@ -66,17 +67,25 @@ class Conversation:
     def next_id(self) -> int:
         return len(self._parents)
 
-    def link(self, parents: list[int]) -> None:
-        """Adds messages to the tree by their parents alone; ids follow on from the last one."""
-        for message_id, parent in enumerate(parents, self.next_id):
+    @property
+    def trim(self) -> Trim:
+        """What requests on this branch leave out."""
+        latest = max(self._with_trim.intersection(self.branch), default=None) if self._with_trim else None
+        return (self.message(latest).trim if latest else None) or Trim()
+
+    def link(self, nodes: list[tuple[int, bool]]) -> None:
+        """Adds messages to the tree unread: each is its parent, and whether it has a trim."""
+        for message_id, (parent, has_trim) in enumerate(nodes, self.next_id):
             self._children.setdefault(parent, []).append(message_id)
-        self._parents += parents
+            self._parents.append(parent)
+            if has_trim:
+                self._with_trim.add(message_id)
 
     def append(self, message: Message) -> None:
         """Adds a message and makes it the head."""
         if message.parent != self.head:
             self.move_head(message.parent)
-        self.link([message.parent])
+        self.link([(message.parent, message.trim is not None)])
         self._messages[message.id] = message
         self._runs[message.id] = []
         self._attempts[message.id] = []

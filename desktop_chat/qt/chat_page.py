@@ -111,6 +111,8 @@ class ChatPage(QWidget):
                 chat.retry_with(max_tokens=chat.higher_limit)
             case Remedy.SHRINK:
                 chat.shrink()
+            case Remedy.GO_BACK:
+                chat.show_branch(chat.conversation.head)
             case Remedy.EDIT:
                 self.composer.begin_edit(chat.conversation.last_turn()[0])
             case Remedy.CHOOSE_MODEL:

@@ -148,7 +148,14 @@ class Theme(QObject):
             self._app.setPalette(_palette(chosen))
             sheet = Template(resource("style.qss").read_text(encoding="utf-8"))
             code = code_font()
-            self._app.setStyleSheet(sheet.safe_substitute(chosen._asdict(), icons=resource("icons").as_posix(), code_family=code.family(), code_size=code.pointSizeF()))
+            self._app.setStyleSheet(
+                sheet.safe_substitute(
+                    chosen._asdict(),
+                    icons=resource("icons").as_posix(),
+                    code_family=code.family(),
+                    code_size=code.pointSizeF(),
+                )
+            )
             self.changed.emit()
 
 

@@ -51,10 +51,10 @@ class ConversationRecords:
                 f"SELECT {SUMMARY_COLUMNS}, head, revision, options, draft FROM conversations WHERE id = ?"
             )
             conversation = Conversation(Summary(*summary), from_storage(options, Options), self)
-            parents = self._read("SELECT parent FROM messages WHERE conversation = ? ORDER BY id")
+            parents = self._read("SELECT parent, has_trim FROM messages WHERE conversation = ? ORDER BY id")
             (last_run,) = self._row("SELECT max(id) FROM runs WHERE conversation = ?")
             (last_attempt,) = self._row("SELECT max(id) FROM attempts WHERE conversation = ?")
-        conversation.link([parent for (parent,) in parents])
+        conversation.link(parents)
         conversation.move_head(head)
         conversation.draft = from_storage(draft, str)
         conversation.last_run, conversation.last_attempt = last_run or 0, last_attempt or 0
@@ -140,8 +140,8 @@ class ConversationRecords:
         self._update(deleted=when)
 
     def save_message(self, message: Message) -> None:
-        row = (self._id, message.id, message.parent, to_storage(message))
-        self._database.queue_sql("INSERT INTO messages VALUES (?, ?, ?, ?)", row)
+        row = (self._id, message.id, message.parent, message.trim is not None, to_storage(message))
+        self._database.queue_sql("INSERT INTO messages VALUES (?, ?, ?, ?, ?)", row)
 
     def save_run(self, run: Run) -> None:
         row = (self._id, run.id, run.message, to_storage(run))

@@ -19,9 +19,9 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE INDEX conversations_running ON conversations (id) WHERE status = 'running'",
         """CREATE TABLE messages (
             conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
-            id INTEGER NOT NULL, parent INTEGER NOT NULL, record BLOB NOT NULL,
+            id INTEGER NOT NULL, parent INTEGER NOT NULL, has_trim INTEGER NOT NULL, record BLOB NOT NULL,
             PRIMARY KEY (conversation, id))""",
-        "CREATE INDEX messages_tree ON messages (conversation, id, parent)",
+        "CREATE INDEX messages_tree ON messages (conversation, id, parent, has_trim)",
         """CREATE TABLE runs (
             conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
             id INTEGER NOT NULL, message INTEGER NOT NULL, record BLOB NOT NULL,

@@ -78,14 +78,14 @@ class Documents(QObject):
             case "table":
                 self._fill_table(document, chunk, text)
             case "prose":
-                document.setHtml(self._parser.render(text))
+                document.setHtml(self._parser.html(text))
         first = QTextBlockFormat()
         first.setTopMargin(0)
         QTextCursor(document).mergeBlockFormat(first)
 
     def _fill_table(self, document: QTextDocument, chunk: Chunk, text: str) -> None:
         header, rule, *rows = well_formed(chunk.context).split("\n")
-        document.setHtml(self._parser.render(text if chunk.is_first else f"{header}\n{rule}\n{text}"))
+        document.setHtml(self._parser.html(text if chunk.is_first else f"{header}\n{rule}\n{text}"))
         table = next(iter(document.rootFrame().childFrames()), None)
         if not isinstance(table, QTextTable) or (chunk.is_first and chunk.is_last):
             return

@@ -51,5 +51,9 @@ class Parser(MarkdownIt):
         # A definition may be in another chunk than its use, so both are shown as written.
         self.disable("reference")
 
+    def html(self, markdown: str) -> str:
+        # Qt would show the final line break as a space.
+        return str(self.render(markdown)).rstrip()
+
     def validateLink(self, url: str) -> bool:
         return url.partition(":")[0].lower() in OPENABLE_SCHEMES

@@ -53,6 +53,9 @@ class OptionsDialog(QDialog):
         self.stop_sequences.setPlaceholderText("One on each line. Write \\n for a line break.")
         self.stop_sequences.setFixedHeight(62)
         self.thinking, self.effort = QComboBox(), QComboBox()
+        self._thinking_note = controls.label(
+            "This model does not think in a turn that forces a tool.", "muted", small=True
+        )
         self.round_limit = _number(options.round_limit, 10_000)
         self.problem = controls.label("", "error", wrap=True)
         self._lay_out()
@@ -67,7 +70,8 @@ class OptionsDialog(QDialog):
             "Use the default prompt", lambda: self.system.setPlainText(DEFAULT_SYSTEM), kind="link"
         )
         form.add("", controls.row(None, reset))
-        form.add("Thinking", self.thinking)
+        form.add("Thinking", controls.column(self.thinking, self._thinking_note, spacing=2))
+        self.thinking.setAccessibleName("Thinking")
         form.add("Effort", self.effort)
         form.add("Output limit", controls.row(self.max_tokens, self._limit_note, None))
         form.add("Stop sequences", self.stop_sequences)
@@ -88,6 +92,7 @@ class OptionsDialog(QDialog):
         thinking = {key: name for key, name in THINKING.items() if key != "off" or model.can_skip_thinking}
         unsupported = {options.thinking: "Not offered by this model"}
         _offer(self.thinking, thinking if model.can_think else unsupported, options.thinking)  # type: ignore[arg-type]
+        self._thinking_note.setVisible(model.can_think and "adaptive" not in model.thinking_types)
         efforts = {"": "The model's default" if model.efforts else "Not offered by this model"}
         _offer(
             self.effort, efforts | {effort: effort.capitalize() for effort in model.efforts}, options.effort

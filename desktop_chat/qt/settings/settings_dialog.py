@@ -71,8 +71,12 @@ class SettingsDialog(QDialog):
         self.setLayout(controls.row(side, main, spacing=0))
         self.resize(760, 500)
 
-    async def _name_key_place(self) -> None:
-        self.key_place.setText(await self._accounts.key_place())
+    def _follow_key(self, key: str) -> None:
+        self._naming_place.cancel()
+        self._naming_place = self._tasks.start(self._name_key_place(key))
+
+    async def _name_key_place(self, key: str = "") -> None:
+        self.key_place.setText(await self._accounts.key_place(key))
 
     def show_profile(self, name: str) -> None:
         """Or a new Anthropic profile, while there is none."""
@@ -101,6 +105,7 @@ class SettingsDialog(QDialog):
         self.forms.append(form)
         self._pages.addWidget(form)
         self.names.addItem(profile.name)
+        form.key.textEdited.connect(self._follow_key)
         form.renamed.connect(self.names.item(self.names.count() - 1).setText)
         form.is_default.clicked.connect(lambda: self._make_default(form))
         return form

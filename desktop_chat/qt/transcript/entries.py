@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 
+from msgspec.structs import replace
+
 from desktop_chat.conversation import blocks, wording
 from desktop_chat.conversation.attempts import Attempt
 from desktop_chat.conversation.blocks import Block
 from desktop_chat.conversation.messages import Message, Trim
+from desktop_chat.conversation.notices import Remedy
 from desktop_chat.conversation.options import model_from_id
 from desktop_chat.conversation.runs import Run
 from desktop_chat.conversation.short_answers import short_answer
@@ -98,6 +101,10 @@ class Entry:
                 NoteRow("waiting", GAP, f"Waiting for {chat.model.name}…")
             ]
         elif notice:
+            # A retry that failed has no message, and so no branch switcher.
+            head = chat.conversation.head
+            if notice.remedies and chat.conversation.newest_leaf(head) != head:
+                notice = replace(notice, remedies=(*notice.remedies, Remedy.GO_BACK))
             yield NoticeRow("notice", GAP, notice)
 
     def _failure(self, attempt: Attempt, *, is_explained: bool) -> Iterator[Row]:

@@ -5,7 +5,6 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from desktop_chat.conversation.events import BranchChanged, Event, MessageAdded, ReplyGrew, RunChanged
-from desktop_chat.conversation.messages import Trim
 from desktop_chat.qt.transcript.entries import Entry
 from desktop_chat.qt.transcript.rows import CallRow, Panels, Row, TextRow
 from desktop_chat.workspace.chat import Chat
@@ -30,7 +29,7 @@ class TranscriptModel:
         self._entries: dict[int, Entry] = {}
         self._rows: dict[int, list[Row]] = {}
         self._entry_heights = [UNBUILT_ENTRY_HEIGHT] * (len(self.chat.conversation.branch) + 1)
-        self._trim = Trim()
+        self._trim = self.chat.conversation.trim
 
     @property
     def tail(self) -> int:

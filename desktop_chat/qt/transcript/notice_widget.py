@@ -24,6 +24,7 @@ LABELS = {
     Remedy.SHRINK: "Retry with less history",
     Remedy.DROP_THINKING: "Retry without earlier thinking",
     Remedy.EDIT: "Edit message",
+    Remedy.GO_BACK: "Back to the earlier reply",
 }
 
 

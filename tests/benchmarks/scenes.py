@@ -1,0 +1,94 @@
+"""What the benchmarks do inside the running window. Each scene returns its measurements."""
+
+import asyncio
+import json
+import os
+import time
+import traceback
+from contextlib import contextmanager
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QApplication
+
+_playing = []
+
+
+def play(name, window, arguments):
+    async def run():
+        try:
+            await asyncio.sleep(0.6)
+            print(json.dumps(await globals()[name](window, *arguments)), flush=True)
+        except Exception:  # noqa: BLE001 - the parent is waiting for a line, so the process must end
+            traceback.print_exc()
+            os._exit(1)
+
+    _playing.append(asyncio.ensure_future(run()))
+
+
+@contextmanager
+def stalls():
+    """Collects the gaps, in milliseconds, between the beats of a timer on the GUI thread."""
+    gaps, last = [], time.perf_counter()
+
+    def beat():
+        nonlocal last
+        now = time.perf_counter()
+        gaps.append((now - last) * 1000)
+        last = now
+
+    timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(beat)
+    timer.start()
+    yield gaps
+    beat()
+    timer.stop()
+
+
+def painted(window, action):
+    """Milliseconds from an action to the end of the paint that shows it."""
+    start = time.perf_counter()
+    action()
+    window.page.transcript.lay_out()
+    window.repaint()
+    return (time.perf_counter() - start) * 1000
+
+
+async def turn(window, text="Go"):
+    editor = window.page.composer.editor
+    editor.insertPlainText(text)
+    QApplication.sendEvent(
+        editor, QKeyEvent(QKeyEvent.Type.KeyPress, Qt.Key.Key_Return, Qt.KeyboardModifier.NoModifier)
+    )
+    await window.page.chat.settled()
+    assert window.page.chat.notice is None, window.page.chat.notice
+    await asyncio.sleep(0.05)
+
+
+async def first_turn(window):
+    with stalls() as gaps:
+        await turn(window)
+    return {"stall": max(gaps)}
+
+
+async def stream(window):
+    await turn(window, "Warm up")
+    await asyncio.sleep(0.3)
+    start = time.process_time()
+    await turn(window)
+    return {"cpu": time.process_time() - start}
+
+
+async def stream_stalls(window):
+    await turn(window, "Warm up")
+    return await first_turn(window)
+
+
+async def browse(window, conversation_id):
+    opening = painted(window, lambda: window.navigator.open(conversation_id))
+    frames = []
+    for _ in range(300):
+        await asyncio.sleep(0.004)
+        frames.append(painted(window, lambda: window.page.transcript.scroll_by(-84)))
+    expanding = painted(window, lambda: window.page.transcript.set_all_open(True))
+    return {"open": opening, "scroll": sorted(frames)[-3], "expand": expanding}

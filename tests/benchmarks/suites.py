@@ -1,0 +1,93 @@
+"""What is measured. Inputs are generated from a new seed each time."""
+
+import asyncio
+import random
+import time
+
+from desktop_chat.workspace.workspace import Workspace
+from tests.benchmarks.harness import Figure, scene, scratch_home, window
+from tests.support.api_server import ApiServer
+from tests.support.long_chats import sentence, store_long_chat
+from tests.support.replies import Reply, call, thinking
+from tests.support.wiki_server import WikiServer
+
+
+def markdown(length):
+    rng = random.Random()
+    kinds = (
+        lambda: f"## {sentence(rng, 4)}",
+        lambda: f"{sentence(rng, 30)} **{sentence(rng, 4)}** `{sentence(rng, 1)}` {sentence(rng, 40)}",
+        lambda: "\n".join(f"- {sentence(rng, 10)}" for _ in range(6)),
+        lambda: (
+            "```python\n" + "".join(f"def f{n}(x):\n    return x * {n}  # note\n\n" for n in range(7)) + "```"
+        ),
+        lambda: (
+            "| Name | Count | Note |\n|---|---|---|\n"
+            + "\n".join(f"| a{n} | {n} | {sentence(rng, 5)} |" for n in range(8))
+        ),
+    )
+    text = ""
+    while len(text) < length:
+        text += "".join(kind() + "\n\n" for kind in rng.sample(kinds, len(kinds)))
+    return text[:length]
+
+
+def stored(home, fill):
+    async def run():
+        workspace = Workspace(home)
+        try:
+            return await fill(workspace)
+        finally:
+            await workspace.close()
+
+    return asyncio.run(run())
+
+
+def launch():
+    def measure(home, kind, server):
+        with window(home, kind, server=server) as probe:
+            time.sleep(1.5)
+            megabytes, before = probe.megabytes(), probe.cpu_seconds()
+            time.sleep(10)
+            return probe.launch_seconds, megabytes, probe.cpu_seconds() - before
+
+    with scratch_home() as home, ApiServer() as server:
+        # The first start makes the database and the font cache.
+        with window(home, "application"):
+            pass
+        bare, ours = measure(home, "bare", server), measure(home, "application", server)
+    yield Figure("Launch to painted window", ours[0], "s", bare=bare[0])
+    yield Figure("Launch, against bare Qt", ours[0] / bare[0], "x", 2.5)
+    yield Figure("Memory (PSS) at start", ours[1], "MB", 100, bare[1])
+    yield Figure("Idle CPU in 10 s", ours[2], "s", 0.02, bare[2])
+
+
+def first_turn():
+    with ApiServer() as server, WikiServer() as wiki:
+        calls = [call("get_article", {"search_term": name}) for name in ("Christopher Nolan", "Ben Stiller")]
+        server.script(Reply(thinking("Look both up."), *calls), Reply(markdown(2000), delay=0.004))
+        result = scene("first_turn", server=server, variables={"DESKTOP_CHAT_WIKIPEDIA_API": wiki.api_url})
+    yield Figure("Memory (PSS) after a turn with tools", result["megabytes"], "MB", 190)
+    yield Figure("Longest stall in the first turn, while the SDK loads", result["stall"], "ms", 50)
+
+
+def streaming():
+    def measure(name):
+        with ApiServer() as server:
+            server.script(Reply("Ready."), Reply(markdown(20_000), chunk=4, delay=0.002))
+            return scene(name, server=server)
+
+    yield Figure("Stream 20,000 characters, 5,000 deltas in 10 s", measure("stream")["cpu"], "CPU-s", 2.0)
+    yield Figure("Longest stall in that stream", measure("stream_stalls")["stall"], "ms", 50)
+
+
+def opening():
+    with scratch_home() as home:
+        conversation_id = stored(home, lambda workspace: store_long_chat(workspace, 10_000, seed=None))
+        result = scene("browse", conversation_id, home=home)
+    yield Figure("Open a conversation of 10,000 messages", result["open"], "ms", 100)
+    yield Figure("Scrolling frame in it, 99th percentile", result["scroll"], "ms", 16)
+    yield Figure("Expand all its panels", result["expand"], "ms", 50)
+
+
+SUITES = {suite.__name__: suite for suite in (launch, first_turn, streaming, opening)}

@@ -1,0 +1,42 @@
+"""Stores long conversations quickly, through the same journal that a turn uses."""
+
+import random
+
+from desktop_chat.conversation.blocks import text_block
+from desktop_chat.conversation.messages import Reply, Usage
+
+WORDS = ("the", "of", "tool", "call", "result", "model", "window", "stream", "request", "table", "river")
+
+
+def sentence(rng, words):
+    return " ".join(rng.choices(WORDS, k=words)).capitalize() + "."
+
+
+async def store_long_chat(workspace, messages, *, seed=1, result=None):
+    """Rounds of question, call, result and answer. Returns the conversation's id."""
+    rng = random.Random(seed)
+    chat = workspace.new_chat()
+    journal = chat.journal
+    chat.conversation.summary.title = f"{messages} messages"
+    journal.records.save_new(chat.conversation)
+
+    def reply(content, stop_reason):
+        facts = Reply(model=chat.options.model, stop_reason=stop_reason, usage=Usage(1200, 90), seconds=1.5)
+        journal.add_message(role="assistant", content=content, reply=facts)
+
+    for n in range(messages // 4):
+        journal.add_message(role="user", content=[text_block(f"Question {n}: {sentence(rng, 12)}")])
+        arguments = {"search_term": sentence(rng, 3)}
+        reply(
+            [{"type": "tool_use", "id": f"toolu_{n:06}", "name": "get_article", "input": arguments}],
+            "tool_use",
+        )
+        (run,) = journal.open_runs()
+        run.arguments, run.started, run.ended = arguments, n, n + 0.4
+        journal.finish_run(run, "ok", result or sentence(rng, rng.randint(200, 600)))
+        journal.add_results_if_complete()
+        items = "".join(f"\n- {sentence(rng, 8)}" for _ in range(2))
+        body = f"Answer {n}: **{sentence(rng, 5)}** {sentence(rng, 50)}\n{items}"
+        reply([text_block(body)], "end_turn")
+    await journal.commit()
+    return chat.id
