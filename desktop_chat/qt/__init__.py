@@ -1,1 +1,12 @@
 """The window. The only home of PySide6."""
+
+import builtins
+
+_plain_import = builtins.__import__
+
+# First, or qasync would pick any PyQt that is installed.
+import PySide6.QtCore  # noqa: E402, F401
+
+# PySide6 hooks every later import and reads each module's source, for its `__feature__` switches, which
+# are not used here. On the SDK's 4,000 modules that costs half a second and 30 MB.
+builtins.__import__ = _plain_import

@@ -7,10 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
-# PySide6 comes first, or qasync would pick any PyQt that is installed.
-from PySide6.QtWidgets import QApplication  # isort: skip
-
 import qasync
+from PySide6.QtWidgets import QApplication
 
 
 @contextmanager

@@ -48,6 +48,10 @@ class Probe:
         return sum(getattr(usage, "pss", usage.uss) for usage in usages) / 1e6
 
     def cpu_seconds(self):
+        """Linux counts each thread's nanoseconds; the usual figure moves in steps of 10 ms."""
+        threads = list(Path(f"/proc/{self._process.pid}/task").glob("*/schedstat"))
+        if threads:
+            return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
         return sum(self._watched.cpu_times()[:4])
 
 
