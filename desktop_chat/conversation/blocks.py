@@ -1,11 +1,14 @@
 """Content blocks stay the dicts that the API sent. These helpers and views read them."""
 
+import json
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 Block = dict[str, Any]
 
 THINKING_TYPES = ("thinking", "redacted_thinking")
+JSON_MARK = "is_json"
+"""On a text block of a result: Converse gets it as JSON. The mark itself is never sent."""
 
 
 class Call(NamedTuple):
@@ -27,6 +30,11 @@ def calls_in(content: Iterable[Block]) -> list[Call]:
 
 def text_block(text: str) -> Block:
     return {"type": "text", "text": text}
+
+
+def json_block(value: object) -> Block:
+    block = text_block(json.dumps(value, ensure_ascii=False, default=str))
+    return {**block, JSON_MARK: True} if isinstance(value, dict) else block
 
 
 def result_block(call_id: str, content: list[Block], *, is_error: bool) -> Block:

@@ -9,6 +9,7 @@ from typing import Any
 
 from desktop_chat.conversation import blocks
 from desktop_chat.conversation.blocks import Block
+from desktop_chat.conversation.converse.travel import Journey
 from desktop_chat.conversation.jsontext import to_storage, to_wire
 from desktop_chat.conversation.messages import Message, Trim
 from desktop_chat.conversation.options import Setup
@@ -24,25 +25,28 @@ class History:
     prefix: str
     """The hash to store with the reply."""
     thinking_left_out: list[int]
+    left_behind: list[str]
+    """What cannot travel to this provider, of the messages that go there for the first time."""
 
 
 def sendable_history(
-    branch: Sequence[Message], setup: Setup, account: str, *, drop_thinking: bool = False
+    branch: Sequence[Message], setup: Setup, account: str, provider: str, *, drop_thinking: bool = False
 ) -> History:
     trim = current_trim(branch)
-    kept = [m for m in branch if m.id >= trim.messages_before and not (m.reply and m.reply.is_discarded)]
+    kept = kept_messages(branch)
     already_out = {id_ for message in branch if message.reply for id_ in message.reply.thinking_left_out}
     abandoned = _abandoned_server_calls(kept)
     writer = _Writer(setup)
+    journey = Journey(provider)
     newly_out = []
     for message, following in pairwise([*kept, None]):
         assert message is not None
         if message.role == "user":
-            writer.add_user(message.content, clear_results=message.id < trim.results_before)
+            writer.add_user(journey.content_of(message), clear_results=message.id < trim.results_before)
             continue
         content = [
             block
-            for block in message.content
+            for block in journey.content_of(message)
             if not blocks.is_blank_text(block)
             and not blocks.is_unsigned_thinking(block)
             and not (blocks.is_server_call(block) and block.get("id") in abandoned)
@@ -54,13 +58,21 @@ def sendable_history(
         if any(map(blocks.is_thinking, content)):
             reply = message.reply
             is_bound = reply is not None and (reply.account, reply.prefix) == (account, writer.prefix)
-            if message.id in already_out or drop_thinking or not (is_bound and _is_intact(message, content)):
+            is_valid = is_bound and journey.is_home(message) and _is_intact(message, content)
+            if message.id in already_out or drop_thinking or not is_valid:
                 content = [block for block in content if not blocks.is_thinking(block)]
                 if message.id not in already_out:
                     newly_out.append(message.id)
         writer.add_assistant(content)
     writer.add_user([], clear_results=False)
-    return History(writer.messages, writer.prefix, newly_out)
+    last_visit = max((message.id for message in branch if journey.is_home(message)), default=0)
+    left_behind = dict.fromkeys(phrase for id_, phrase in journey.left_behind if id_ >= last_visit)
+    return History(writer.messages, writer.prefix, newly_out, list(left_behind))
+
+
+def kept_messages(branch: Sequence[Message]) -> list[Message]:
+    first = current_trim(branch).messages_before
+    return [m for m in branch if m.id >= first and not (m.reply and m.reply.is_discarded)]
 
 
 def current_trim(branch: Sequence[Message]) -> Trim:

@@ -13,6 +13,17 @@ STOPPED = "stopped"
 """Our own stop reason, for a reply that the user stopped."""
 
 COMPLETE_REASONS = ("end_turn", "stop_sequence", "tool_use", "pause_turn")
+DISCARDED_REASONS = (
+    "refusal",
+    "schema_enforcement_failed",
+    "guardrail_intervened",
+    "content_filtered",
+    "malformed_model_output",
+    "malformed_tool_use",
+)
+
+BEDROCK = "bedrock"
+"""The one provider that speaks Converse. All others speak the Messages API."""
 
 
 class Usage(Struct, frozen=True, omit_defaults=True):
@@ -31,6 +42,7 @@ class Reply(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """How an assistant message came about."""
 
     attempt: int = 0
+    provider: str = ""
     model: str = ""
     stop_reason: str | None = None
     stop_details: dict[str, Any] | None = None
@@ -47,11 +59,13 @@ class Reply(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """A hash of all that was sent before this reply. Its thinking is valid only after the same."""
     thinking_left_out: list[int] = []
     """Earlier messages whose thinking this reply's request was the first to leave out."""
+    left_behind: list[str] = []
+    """In short phrases: what else this reply's request was the first to leave out."""
 
     @property
     def is_discarded(self) -> bool:
         """Shown, but never sent back."""
-        return self.stop_reason in ("refusal", "schema_enforcement_failed")
+        return self.stop_reason in DISCARDED_REASONS
 
     @property
     def is_complete(self) -> bool:

@@ -62,6 +62,14 @@ def stop_notice(reply: Reply, *, is_empty: bool) -> Notice | None:
         case "schema_enforcement_failed":
             text = "The reply missed a strict schema. None of its calls ran, and it is not sent back."
             return Notice(text, "", (Remedy.RETRY,), is_error=True)
+        case "guardrail_intervened" | "content_filtered" as reason:
+            who = "A Bedrock guardrail" if reason == "guardrail_intervened" else "A content filter"
+            text = f"{who} blocked this reply. It is not sent back to the model."
+            return Notice(text, "", (Remedy.EDIT, Remedy.RETRY), is_error=True)
+        case "malformed_model_output" | "malformed_tool_use" as reason:
+            what = "tool call" if reason == "malformed_tool_use" else "reply"
+            text = f"The model wrote a malformed {what}. No call ran, and the reply is not sent back."
+            return Notice(text, "", (Remedy.RETRY,), is_error=True)
         case reason if reason == STOPPED:
             return Notice("You stopped this reply.", "", (Remedy.RETRY,))
         case reason if not reply.is_complete:

@@ -28,6 +28,8 @@ class Options(Struct, frozen=True):
     max_tokens: int = 16_000
     stop_sequences: tuple[str, ...] = ()
     thinking: Thinking = "summarized"
+    temperature: float | None = None
+    """Only Bedrock takes one."""
     effort: str = ""
     """Empty leaves it to the model."""
     tools_on: bool = True
@@ -72,13 +74,18 @@ class Model(Struct, frozen=True):
 
 def model_from_id(model_id: str) -> Model:
     """What an id alone tells, for a model that the server does not describe."""
-    match = re.search(r"claude-([a-z]+)-(\d)(?:-(\d)(?!\d))?", model_id)
+    # Before Claude 4, which Bedrock still serves, the version came first.
+    modern_id = re.sub(r"claude-(3(?:-\d)?)-([a-z]+)", r"claude-\2-\1", model_id)
+    match = re.search(r"claude-([a-z]+)-(\d)(?:-(\d)(?!\d))?", modern_id)
     if not match:
-        return Model(model_id, model_id)
+        return Model(model_id, model_id.rpartition("/")[2] if model_id.startswith("arn:") else model_id)
     line, version = match[1], (int(match[2]), int(match[3] or 0))
     name = f"{line.title()} {match[2]}" + (f".{match[3]}" if match[3] else "")
+    if version < (3, 7):
+        return Model(model_id, name, 200_000, 8192 if version == (3, 5) else 4096)
     if version < (4, 6):
-        return Model(model_id, name, 200_000, 64_000, ("enabled", "disabled"))
+        max_tokens = 32_000 if line == "opus" and version < (4, 5) else 64_000
+        return Model(model_id, name, 200_000, max_tokens, ("enabled", "disabled"))
     efforts = tuple(effort for effort in EFFORTS if effort != "xhigh" or version > (4, 6))
     thinking = ("adaptive", "disabled") if version < (5, 0) else ("adaptive",)
     return Model(model_id, name, 1_000_000, 128_000, thinking, efforts)

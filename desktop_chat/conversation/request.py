@@ -2,13 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
-from desktop_chat.conversation.history import History, sendable_history
-from desktop_chat.conversation.messages import Message
+from desktop_chat.conversation.converse.tools import PLACEHOLDER_TOOL
+from desktop_chat.conversation.history import History, kept_messages, sendable_history
+from desktop_chat.conversation.messages import BEDROCK, Message
 from desktop_chat.conversation.options import TOOL_MODES, Model, Options, Setup
 
 MIN_THINKING_BUDGET = 1024
+NO_TEMPERATURE = "the temperature (only Bedrock takes one)"
+NO_THINKING = "thinking (Claude refuses it beside a temperature)"
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,8 @@ class Request:
     """In the shape of the Anthropic Messages API."""
     setup: Setup
     history: History
+    left_behind: list[str]
+    """What this request is the first to leave out, other than earlier thinking."""
 
 
 def choose_setup(
@@ -42,11 +48,21 @@ def build_request(
     options: Options,
     model: Model,
     account: str,
+    provider: str,
     *,
     drop_thinking: bool = False,
 ) -> Request:
-    history = sendable_history(branch, setup, account, drop_thinking=drop_thinking)
+    starts_turn = bool(branch) and branch[-1].is_prompt
+    if provider == BEDROCK:
+        setup = _setup_for_converse(branch, setup, _tool_choice(options, setup, starts_turn=starts_turn))
+    history = sendable_history(branch, setup, account, provider, drop_thinking=drop_thinking)
     max_tokens = min(options.max_tokens, model.max_tokens or options.max_tokens)
+    temperature = options.temperature if provider == BEDROCK else None
+    thinking = _thinking(options, model, max_tokens)
+    unsent = NO_TEMPERATURE if temperature != options.temperature else None
+    # A temperature is always a deliberate choice, while thinking is the default.
+    if temperature is not None and thinking and thinking["type"] in ("adaptive", "enabled"):
+        thinking, unsent = _no_thinking(model), NO_THINKING
     # What rarely changes comes first, so that stored bodies share their beginnings.
     fields = {
         "system": setup.system if setup.system.strip() else None,
@@ -54,13 +70,29 @@ def build_request(
         "messages": history.messages,
         "model": options.model,
         "max_tokens": max_tokens,
-        "tool_choice": _tool_choice(options, setup, starts_turn=bool(branch) and branch[-1].is_prompt),
-        "thinking": _thinking(options, model, max_tokens),
+        "tool_choice": _tool_choice(options, setup, starts_turn=starts_turn),
+        "thinking": thinking,
+        "temperature": temperature,
         "output_config": {"effort": options.effort} if options.effort in model.efforts else None,
         "stop_sequences": list(options.stop_sequences) or None,
         "cache_control": {"type": "ephemeral"},
     }
-    return Request({name: value for name, value in fields.items() if value is not None}, setup, history)
+    body = {name: value for name, value in fields.items() if value is not None}
+    news = [unsent] if unsent and not _was_reported(unsent, branch, provider) else []
+    return Request(body, setup, history, history.left_behind + news)
+
+
+def _setup_for_converse(branch: Sequence[Message], setup: Setup, choice: dict[str, str] | None) -> Setup:
+    """The tools that Converse will really get, as thinking is bound to those."""
+    if any(message.calls for message in kept_messages(branch)):
+        return setup if setup.tools else Setup(setup.system, [PLACEHOLDER_TOOL])
+    return Setup(setup.system, []) if choice == {"type": "none"} else setup
+
+
+def _was_reported(phrase: str, branch: Sequence[Message], provider: str) -> bool:
+    """Since the conversation last came to this provider."""
+    replies = (message.reply for message in reversed(branch) if message.reply)
+    return any(phrase in r.left_behind for r in takewhile(lambda r: r.provider == provider, replies))
 
 
 def _tool_choice(options: Options, setup: Setup, *, starts_turn: bool) -> dict[str, str] | None:
@@ -73,11 +105,15 @@ def _tool_choice(options: Options, setup: Setup, *, starts_turn: bool) -> dict[s
     return None
 
 
+def _no_thinking(model: Model) -> dict[str, Any] | None:
+    off = next((kind for kind in ("disabled", "between_tools") if kind in model.thinking_types), None)
+    return {"type": off} if off and model.can_think else None
+
+
 def _thinking(options: Options, model: Model, max_tokens: int) -> dict[str, Any] | None:
     types = model.thinking_types
     if options.thinking == "off" and model.can_skip_thinking:
-        off = next((kind for kind in ("disabled", "between_tools") if kind in types), None)
-        return {"type": off} if off and model.can_think else None
+        return _no_thinking(model)
     display = "summarized" if options.thinking == "summarized" else "omitted"
     if "adaptive" in types:
         return {"type": "adaptive", "display": display}

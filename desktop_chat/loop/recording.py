@@ -88,6 +88,7 @@ class Recording:
         self._end()
         reply = Reply(
             attempt=attempt.id,
+            provider=attempt.provider,
             model=live.model or attempt.model,
             stop_reason=live.stop_reason,
             stop_details=live.stop_details,
@@ -100,6 +101,7 @@ class Recording:
             setup=attempt.setup,
             prefix=request.history.prefix,
             thinking_left_out=request.history.thinking_left_out,
+            left_behind=request.left_behind,
         )
         return self._journal.add_message(role="assistant", content=live.content, reply=reply)
 

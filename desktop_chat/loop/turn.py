@@ -89,6 +89,7 @@ class Turn:
             self._options,
             backend.model,
             backend.account,
+            backend.provider,
             drop_thinking=self._drop_thinking,
         )
 

@@ -1,8 +1,6 @@
 """From what a tool returned to what the model is sent."""
 
-import json
-
-from desktop_chat.conversation.blocks import Block, is_blank_text, text_block
+from desktop_chat.conversation.blocks import JSON_MARK, Block, is_blank_text, json_block, text_block
 from desktop_chat.conversation.history import NO_OUTPUT
 from desktop_chat.tools.protocol import Blocks
 
@@ -12,9 +10,7 @@ MAX_SENT_CHARACTERS = 100_000
 def as_blocks(value: object) -> list[Block]:
     if isinstance(value, Blocks):
         return value.content
-    return [
-        text_block(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str))
-    ]
+    return [text_block(value) if isinstance(value, str) else json_block(value)]
 
 
 def fit_for_model(returned: list[Block]) -> tuple[list[Block], list[str]]:
@@ -25,7 +21,8 @@ def fit_for_model(returned: list[Block]) -> tuple[list[Block], list[str]]:
         kind = block.get("type")
         if kind == "text":
             text = str(block.get("text", ""))
-            sent.append(text_block(text[: max(room, 0)]))
+            mark = {JSON_MARK: True} if block.get(JSON_MARK) and len(text) <= room else {}
+            sent.append(text_block(text[: max(room, 0)]) | mark)
             room -= len(text)
         elif kind == "image":
             from desktop_chat.media.images import fit_image
