@@ -14,13 +14,18 @@ Command = Callable[..., None]
 _TURN_OPTIONS = (
     click.option("--continue", "conversation_id", metavar="ID", help="Go on with this conversation."),
     click.option("--profile", metavar="NAME", help="A saved profile, or Sample."),
-    click.option("--provider", type=click.Choice(["anthropic"]), help="Use a profile of this kind."),
+    click.option(
+        "--provider",
+        type=click.Choice(["anthropic", "bedrock"]),
+        help="A saved profile of this kind, or the environment.",
+    ),
     click.option("--model", metavar="ID", help="The model, in place of the profile's."),
     click.option("--system", metavar="TEXT", help="The system prompt."),
     click.option("--max-tokens", type=click.IntRange(1), metavar="N", help="The output limit of each reply."),
     click.option(
         "--stop", "stop_sequences", multiple=True, metavar="TEXT", help="A stop sequence; may repeat."
     ),
+    click.option("--temperature", type=click.FloatRange(0, 1), metavar="T", help="Bedrock only."),
     click.option("--tool-choice", metavar="auto|any|none|NAME", help="For the turn's first request."),
     click.option("--short/--no-short", "short_answers", default=None, help="Print only the shortest answer."),
 )
@@ -91,7 +96,11 @@ def list_conversations(as_json: bool) -> None:
 @cli.command()
 @click.argument("conversation_id", metavar="ID")
 @click.option(
-    "--format", "format_name", type=click.Choice(["anthropic"]), default="anthropic", show_default=True
+    "--format",
+    "format_name",
+    type=click.Choice(["anthropic", "converse"]),
+    default="anthropic",
+    show_default=True,
 )
 @click.option("-o", "--output", type=click.Path(dir_okay=False, readable=False), default="-", metavar="FILE")
 def export(conversation_id: str, format_name: str, output: str) -> None:

@@ -14,7 +14,7 @@ from desktop_chat.conversation.short_answers import short_answer
 from desktop_chat.workspace.chat import Chat
 
 _HINTS = {
-    Remedy.SETTINGS: "check the profile in Settings, or ANTHROPIC_API_KEY and ANTHROPIC_BASE_URL",
+    Remedy.SETTINGS: "check the window's Settings, or ANTHROPIC_API_KEY or the AWS variables",
     Remedy.BILLING: "add credit in the Console",
     Remedy.CHOOSE_MODEL: "choose another model with --model",
     Remedy.USE_AUTO: "use --tool-choice auto",
@@ -74,6 +74,8 @@ class TurnPrinter:
         elif message.text.strip() and not message.reply.is_discarded:
             say(message.text.strip())
         self.end_line()
+        if message.reply.left_behind:
+            say(f"Not sent to this provider: {'; '.join(message.reply.left_behind)}.")
         for call in message.calls:
             written = message.reply.fragments.get(call.position)
             arguments = (

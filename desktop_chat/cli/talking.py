@@ -11,7 +11,9 @@ import click
 
 from desktop_chat.cli.printer import TurnPrinter, explain
 from desktop_chat.cli.terminal import say
+from desktop_chat.config.profiles import AWS_ENVIRONMENT, Profile
 from desktop_chat.conversation.options import TOOL_MODES
+from desktop_chat.workspace.accounts import Accounts
 from desktop_chat.workspace.chat import RUNNING_ELSEWHERE, Chat, ChatError
 from desktop_chat.workspace.workspace import Workspace
 
@@ -22,24 +24,19 @@ async def prepare(workspace: Workspace, conversation_id: str | None, flags: dict
     if accounts.settings_error:
         raise accounts.settings_error
     changes = {name: value for name, value in flags.items() if value is not None and value != ()}
-    changes.pop("provider", None)
     chat = workspace.new_chat() if conversation_id is None else workspace.open(conversation_id)
     # Before any option is saved, so that a refused command changes nothing.
     if chat.is_running_elsewhere:
         raise ChatError(RUNNING_ELSEWHERE)
-    name = changes.get("profile", chat.options.profile)
-    profile = accounts.find(name)
-    if profile is None:
-        names = ", ".join(profile.name for profile in accounts.profiles)
-        problem = f"There is no profile named “{name}”." if name else "No profile is set up."
-        remedy = (
-            f"Choose one with --profile: {names}."
-            if names
-            else "Set ANTHROPIC_API_KEY, or add one in the window."
+    profile = _profile(
+        accounts, chat.options.profile, changes.pop("profile", None), changes.pop("provider", None)
+    )
+    if profile.reference != chat.options.profile:
+        changes = {"profile": profile.reference, "model": profile.model, **changes}
+    if "temperature" in changes and profile.provider != "bedrock":
+        raise click.UsageError(
+            "--temperature works with Bedrock only: the Anthropic API no longer takes one."
         )
-        raise click.UsageError(f"{problem} {remedy}")
-    if name != chat.options.profile:
-        changes.setdefault("model", profile.model)
     choices = (*TOOL_MODES, *workspace.tools)
     if changes.get("tool_choice", "auto") not in choices:
         raise click.UsageError(f"--tool-choice must be one of: {', '.join(choices)}.")
@@ -47,6 +44,29 @@ async def prepare(workspace: Workspace, conversation_id: str | None, flags: dict
         raise click.UsageError("--stop needs more than white space.")
     await chat.change_options(**changes)
     return chat
+
+
+def _profile(accounts: Accounts, current: str, name: str | None, provider: str | None) -> Profile:
+    """The named one; or the conversation's own, or the first saved one, that is of the provider."""
+    if name is not None:
+        candidates = [accounts.named(name)]
+    elif provider:
+        candidates = [accounts.find(current), accounts.default_profile, *accounts.profiles, AWS_ENVIRONMENT]
+    else:
+        candidates = [accounts.find(current)]
+    for profile in candidates:
+        if profile and provider in (None, profile.provider):
+            return profile
+    kind = f"{provider} profile" if provider else "profile"
+    wanted = name or ("" if provider else current)
+    problem = f"There is no {kind} named “{wanted}”." if wanted else f"No {kind} is set up."
+    if names := ", ".join(
+        profile.name for profile in accounts.profiles if provider in (None, profile.provider)
+    ):
+        raise click.UsageError(f"{problem} Choose one with --profile: {names}.")
+    raise click.UsageError(
+        f"{problem} Set ANTHROPIC_API_KEY, use --provider bedrock, or add one in the window."
+    )
 
 
 async def take_turn(workspace: Workspace, chat: Chat, text: str) -> bool:

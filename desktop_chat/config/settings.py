@@ -12,14 +12,28 @@ from msgspec import Struct
 
 from desktop_chat.config.paths import ConfigError, write_private
 from desktop_chat.config.profiles import RESERVED_NAMES, Profile, origin_of
+from desktop_chat.network.route import DIRECT
 
 Theme = Literal["system", "light", "dark"]
+
+
+class Network(Struct, frozen=True, forbid_unknown_fields=True):
+    """Empty values follow the system. A proxy's login is kept with the keys."""
+
+    proxy: str = ""
+    bypass: str = ""
+    ca_file: str = ""
+
+    @property
+    def account(self) -> str | None:
+        return f"the proxy at {origin_of(self.proxy)}" if self.proxy not in ("", DIRECT) else None
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     default_profile: str = ""
     theme: Theme = "system"
     profiles: tuple[Profile, ...] = ()
+    network: Network = Network()
 
 
 def check_profile(profile: Profile, others: list[Profile]) -> None:
@@ -27,7 +41,15 @@ def check_profile(profile: Profile, others: list[Profile]) -> None:
         raise ConfigError("A profile needs a name.")
     if profile.name in RESERVED_NAMES or any(other.name == profile.name for other in others):
         raise ConfigError(f"The profile name “{profile.name}” is taken.")
-    origin_of(profile.address)
+    if profile.reference in RESERVED_NAMES or any(other.reference == profile.reference for other in others):
+        raise ConfigError(f"The profile id “{profile.reference}” is taken.")
+    if profile.address:
+        origin_of(profile.address)
+    # The region becomes part of a host name.
+    if profile.provider == "bedrock" and not re.fullmatch(r"[a-z]+(-[a-z0-9]+)+", profile.region):
+        raise ConfigError(f"“{profile.region}” is not a region like us-east-1.")
+    if profile.provider == "bedrock" and profile.credentials == "profile" and not profile.aws_profile:
+        raise ConfigError("Name the AWS profile to use.")
 
 
 class SettingsFile:
@@ -80,8 +102,12 @@ class SettingsFile:
             try:
                 check_profile(profile, list(settings.profiles[:index]))
             except ConfigError as error:
-                field = "address" if "address" in str(error) else "name"
+                field = next((name for name in ("address", "region") if name in str(error)), "name")
                 raise self._broken(_line_of(text, f"$.profiles[{index}]", field), str(error)) from error
+        try:
+            _ = settings.network.account
+        except ConfigError as error:
+            raise self._broken(_line_of(text, "$.network", "proxy"), str(error)) from error
         return settings
 
     def _broken(self, line: int, cause: str) -> ConfigError:
@@ -93,13 +119,16 @@ def _update(table: Any, before: dict[str, Any], after: dict[str, Any]) -> None:
     for name, value in after.items():
         if value == before[name]:
             continue
-        if not isinstance(value, tuple):
+        if isinstance(value, dict):
+            table.setdefault(name, {})
+            _update(table[name], before[name], value)
+        elif not isinstance(value, tuple):
             table[name] = value
         elif before[name] and value:
             _update_tables(table[name], list(before[name]), list(value))
         else:
             table.pop(name, None)
-            table.update({name: list(value)} if value else {})
+            table.update({name: list(map(_filled_in, value))} if value else {})
 
 
 def _update_tables(tables: Any, before: list[dict[str, Any]], after: list[dict[str, Any]]) -> None:
@@ -109,7 +138,13 @@ def _update_tables(tables: Any, before: list[dict[str, Any]], after: list[dict[s
     for table, old, new in zip(tables, before, after, strict=False):
         _update(table, old, new)
     for new in after[len(before) :]:
-        tables.append(new)
+        tables.append(_filled_in(new))
+
+
+def _filled_in(profile: dict[str, Any]) -> dict[str, Any]:
+    """A new profile is written without the fields that it has no use for."""
+    unused = () if profile["provider"] == "bedrock" else ("credentials",)
+    return {name: value for name, value in profile.items() if value and name not in unused}
 
 
 def _line_of(text: str, path: str, field: str | None) -> int:

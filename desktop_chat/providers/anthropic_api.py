@@ -13,7 +13,8 @@ from desktop_chat.conversation.jsontext import to_wire
 from desktop_chat.conversation.notices import Remedy, RequestError
 from desktop_chat.conversation.options import EFFORTS, Model, model_from_id
 from desktop_chat.conversation.stream import StreamEvent
-from desktop_chat.providers.failures import refusal, unreachable
+from desktop_chat.network.route import Route
+from desktop_chat.providers.failures import refusal, unreachable, without_secrets
 from desktop_chat.providers.pacing import paced
 from desktop_chat.providers.protocol import Wire
 from desktop_chat.providers.unstreamed import events_of
@@ -31,8 +32,9 @@ _STATUS_OF_ERROR_TYPE = {
 
 
 class AnthropicProvider:
-    def __init__(self, address: str, key: str) -> None:
+    def __init__(self, address: str, key: str, route: Route) -> None:
         self._address = address
+        self._proxy = route.proxy_for(address)
         self._key = key
         # The SDK would send these to every profile's server, and they often hold a gateway's credential.
         os.environ.pop("ANTHROPIC_CUSTOM_HEADERS", None)
@@ -44,7 +46,9 @@ class AnthropicProvider:
             # The loop watches for stalls. A read timeout would leave a Qt timer behind for each delta.
             timeout=httpx2.Timeout(None, connect=10),
             open_telemetry=False,
-            http_client=anthropic.DefaultAsyncHttpxClient(follow_redirects=False),
+            http_client=anthropic.DefaultAsyncHttpxClient(
+                follow_redirects=False, **route.client_options(address)
+            ),
         )
 
     async def stream(self, body: dict[str, Any], wire: Wire) -> AsyncGenerator[StreamEvent, None]:
@@ -112,6 +116,9 @@ class AnthropicProvider:
                 entries[entry.id] = entry.to_dict(warnings=False)
             return [_model(entry) for entry in entries.values() if entry.get("lifecycle") != "retired"]
 
+    async def check(self, model_id: str) -> list[Model]:
+        return await self.models()
+
     async def close(self) -> None:
         await self._client.close()
 
@@ -123,12 +130,7 @@ class AnthropicProvider:
         return {name: self._without_key(value) for name, value in response.headers.items()}
 
     def _without_key(self, text: AnyStr) -> AnyStr:
-        """Some gateways quote the key in their errors. A short key is a placeholder, not a secret."""
-        if len(self._key) < 8:
-            return text
-        if isinstance(text, bytes):
-            return text.replace(self._key.encode(), b"(hidden)")
-        return text.replace(self._key, "(hidden)")
+        return without_secrets(text, [self._key])
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -138,7 +140,7 @@ class AnthropicProvider:
             detail = self._without_key(_message_of(error.body))
             raise refusal(error.status_code, detail, self._headers(error.response)) from error
         except (anthropic.APIConnectionError, httpx2.RequestError) as error:
-            raise unreachable(self._address, error) from error
+            raise unreachable(error, self._address, self._proxy) from error
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             text = f"The answer from {self._address} is not in the Anthropic API's format."
             raise RequestError(

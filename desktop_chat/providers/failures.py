@@ -2,11 +2,13 @@
 
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from email.utils import mktime_tz, parsedate_tz
+from typing import AnyStr
 
 from desktop_chat.conversation.notices import Remedy, RequestError
 from desktop_chat.conversation.wording import one_line
+from desktop_chat.network.diagnosis import LOGIN_FAILED, diagnose
 
 _TOO_LONG = (
     "The conversation no longer fits the model's context window.",
@@ -26,13 +28,17 @@ _BY_WORDING: tuple[tuple[str, tuple[str, *tuple[Remedy, ...]]], ...] = (
         ("This model cannot be forced to use a tool while it thinks.", Remedy.USE_AUTO, Remedy.OPTIONS),
     ),
     (
-        r"tool_choice|forced tool",
+        r"tool_?choice|forced tool",
         ("This model refuses a forced tool choice.", Remedy.CHOOSE_MODEL, Remedy.USE_AUTO),
     ),
     (r"(prompt|input) is too long|context (window|size|length|limit)|input tokens exceeded", _TOO_LONG),
     (r"credit balance", _NO_CREDIT),
     (
-        r"effort|thinking\.|adaptive thinking|max_tokens|stop.sequences",
+        r"temperature",
+        ("This model does not accept the temperature. Unset it.", Remedy.OPTIONS, Remedy.CHOOSE_MODEL),
+    ),
+    (
+        r"effort|thinking\.|adaptive thinking|max_tokens|maximum tokens|stop.sequences",
         ("This model does not accept one of the conversation's options.", Remedy.OPTIONS, Remedy.RETRY),
     ),
 )
@@ -46,6 +52,7 @@ _BY_STATUS: dict[int, tuple[str, *tuple[Remedy, ...]]] = {
         Remedy.CHOOSE_MODEL,
         Remedy.SETTINGS,
     ),
+    407: (LOGIN_FAILED, Remedy.SETTINGS, Remedy.RETRY),
     408: ("The server timed out.",),
     409: ("The server was busy with a conflicting request.",),
     413: ("The request is larger than the server accepts.", Remedy.SHRINK),
@@ -75,13 +82,21 @@ def refusal(status: int, detail: str, headers: Mapping[str, str]) -> RequestErro
     )
 
 
-def unreachable(address: str, error: BaseException) -> RequestError:
-    while cause := error.__cause__ or error.__context__:
-        error = cause
-    detail = str(error) or type(error).__name__
-    text = f"The connection to {address} failed."
-    # A certificate does not mend itself in a few seconds.
-    return RequestError(text, detail, Remedy.RETRY, Remedy.SETTINGS, transient="certificate" not in detail)
+def unreachable(error: BaseException, address: str, proxy: str | None) -> RequestError:
+    text, detail, is_transient = diagnose(error, address, proxy)
+    return RequestError(text, detail, Remedy.RETRY, Remedy.SETTINGS, transient=is_transient)
+
+
+def without_secrets(text: AnyStr, secrets: Iterable[str]) -> AnyStr:
+    """Some servers quote a credential in their errors. A short key is a placeholder, not a secret."""
+    for secret in secrets:
+        if len(secret) < 8:
+            continue
+        if isinstance(text, bytes):
+            text = text.replace(secret.encode(), b"(hidden)")
+        else:
+            text = text.replace(secret, "(hidden)")
+    return text
 
 
 def _retry_after(value: str) -> float | None:

@@ -15,9 +15,21 @@ class Wire(Protocol):
     def received(self, data: bytes) -> None: ...
 
 
+class DeafWire:
+    """For a request that belongs to no conversation."""
+
+    def sent(self, *traffic: Any, **named: Any) -> None:
+        """Nothing is kept."""
+
+    answered = received = sent
+
+
 class Provider(Protocol):
     """Requests and events have the Anthropic shape. Every expected failure is a RequestError."""
 
     def stream(self, body: dict[str, Any], wire: Wire) -> AsyncGenerator[StreamEvent, None]: ...
     async def models(self) -> list[Model]: ...
+    async def check(self, model_id: str) -> list[Model]:
+        """Tests the connection and the credentials. Returns the models, if they may be listed."""
+
     async def close(self) -> None: ...

@@ -50,6 +50,9 @@ class ReplayProvider:
     async def models(self) -> list[Model]:
         return [SCRIPTED_MODEL]
 
+    async def check(self, model_id: str) -> list[Model]:
+        return await self.models()
+
     async def close(self) -> None:
         """There is no connection to close."""
 

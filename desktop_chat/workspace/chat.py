@@ -105,9 +105,9 @@ class Chat:
             return Notice(RUNNING_ELSEWHERE)
         return self._problem or unfinished_notice(self.conversation)
 
-    async def request_body(self) -> dict[str, Any]:
-        """The conversation as the request that would continue it."""
-        backend = self._accounts.backend(self.options)
+    async def request_body(self, provider: str) -> dict[str, Any]:
+        """The conversation as the request that would continue it at this provider."""
+        backend = dataclasses.replace(self._accounts.backend(self.options), provider=provider)
         if not backend.account:
             # The profile is gone, or came from another shell's environment. The thinking is still whole.
             replies = (message.reply for message in self.conversation.backwards() if message.reply)
@@ -147,6 +147,11 @@ class Chat:
         self._take_lock()
         self.journal.move_head(self.conversation.message(reply_id).parent)
         return self._start_turn()
+
+    def retry_turn(self) -> Action:
+        """Answers the last prompt again, on a branch, with today's options and tools."""
+        turn = self.conversation.last_turn()
+        return self.retry(turn[1].id) if len(turn) > 1 else self.resume()
 
     def retry_with(self, **changes: Any) -> Action:
         """Changes options, then resumes."""

@@ -50,5 +50,8 @@ class Desk:
         """Moves the new chat to the default profile, if that changed or its own is gone."""
         accounts = self._workspace.accounts
         default = accounts.default_profile
-        if default and (default != before or not accounts.find(self.blank.options.profile)):
-            await self.blank.change_options(profile=default.name, model=default.model)
+        is_another = default and (
+            not before or (default.reference, default.model) != (before.reference, before.model)
+        )
+        if default and (is_another or not accounts.find(self.blank.options.profile)):
+            await self.blank.change_options(profile=default.reference, model=default.model)

@@ -1,17 +1,46 @@
 """Exports, the same from the menu and the command line."""
 
 import asyncio
+import re
+from collections.abc import Awaitable, Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from desktop_chat.config.paths import write_private
-from desktop_chat.formats import anthropic_request
+from desktop_chat.conversation.messages import BEDROCK
+from desktop_chat.formats import anthropic_request, converse_request
+from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.workspace import Workspace
 
-FORMATS = {"anthropic": anthropic_request.export}
+
+class Format(NamedTuple):
+    title: str
+    suffix: str
+    export: Callable[[Chat], Awaitable[str]]
+
+
+async def _anthropic(chat: Chat) -> str:
+    body = await chat.request_body("anthropic")
+    return anthropic_request.export(
+        {**body, "model": re.sub(r"^.*anthropic\.(claude-.*?)(-v\d[:\d]*)?$", r"\1", body["model"])}
+    )
+
+
+async def _converse(chat: Chat) -> str:
+    body = await chat.request_body(BEDROCK)
+    return converse_request.export(
+        {**body, "model": re.sub(r"^claude-", "global.anthropic.claude-", body["model"])}
+    )
+
+
+FORMATS = {
+    "anthropic": Format("Anthropic request", "json", _anthropic),
+    "converse": Format("Bedrock Converse request", "json", _converse),
+}
 
 
 async def export_text(workspace: Workspace, conversation_id: str, format_name: str) -> str:
-    return FORMATS[format_name](await workspace.open(conversation_id).request_body())
+    return await FORMATS[format_name].export(workspace.open(conversation_id))
 
 
 async def export_file(workspace: Workspace, conversation_id: str, format_name: str, path: Path) -> None:

@@ -14,14 +14,20 @@ async def load(name: str) -> ModuleType:
     return await asyncio.to_thread(_load, name)
 
 
+def is_loading() -> bool:
+    return _one_at_a_time.locked()
+
+
 def _load(name: str) -> ModuleType:
     with _one_at_a_time:
         if name in sys.modules:
             return importlib.import_module(name)
         # A collection during a big import holds the GIL for over 100 ms, and finds nothing to free.
+        was_enabled = gc.isenabled()
         gc.disable()
         try:
             return importlib.import_module(name)
         finally:
             gc.freeze()
-            gc.enable()
+            if was_enabled:
+                gc.enable()

@@ -21,10 +21,11 @@ from desktop_chat.workspace.chat import Chat, ChatError
 class Workspace:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.tools = {tool.name: tool for tool in builtin_tools(os.environ.get("DESKTOP_CHAT_WIKIPEDIA_API"))}
         self.listeners: list[Callable[[Chat, Event], None]] = []
         self.store = Store(folder)
         self.accounts = Accounts(folder, self.store)
+        built_in = builtin_tools(os.environ.get("DESKTOP_CHAT_WIKIPEDIA_API"), self.accounts.route)
+        self.tools = {tool.name: tool for tool in built_in}
         self._chats: WeakValueDictionary[str, Chat] = WeakValueDictionary()
         self._busy: set[Chat] = set()
         self._deleted: list[Chat] = []
@@ -32,7 +33,7 @@ class Workspace:
     def new_chat(self, profile: Profile | None = None) -> Chat:
         """Nothing is stored until its first message."""
         profile = profile or self.accounts.default_profile
-        options = Options(profile=profile.name, model=profile.model) if profile else Options()
+        options = Options(profile=profile.reference, model=profile.model) if profile else Options()
         summary = Summary(uuid.uuid4().hex[:12], updated=time.time())
         return self._chat(Conversation(summary, options, self.store.records(summary.id)))
 
@@ -57,7 +58,8 @@ class Workspace:
     def recover(self) -> None:
         """Mends the conversations that were running when a process died."""
         for conversation_id in self.store.running_ids():
-            self.open(conversation_id)
+            if not self.store.is_locked(conversation_id):
+                self.open(conversation_id)
 
     def summaries(self, limit: int = -1) -> list[Summary]:
         """Newest first, including changes that are still on their way to the disk."""

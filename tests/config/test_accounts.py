@@ -6,13 +6,14 @@ import pytest
 from msgspec.structs import replace
 
 from desktop_chat.config.paths import ConfigError
-from desktop_chat.config.profiles import PRESETS, Profile
+from desktop_chat.config.profiles import ANTHROPIC, BEDROCK, LOCAL_SERVERS, Profile
 from desktop_chat.conversation.notices import Remedy, RequestError
+from desktop_chat.network.route import Route
 from desktop_chat.workspace.exports import export_text
 from tests.support.api_server import ApiServer
 from tests.support.commands import server_variables
 from tests.support.driving import attempts, server_profile, stored_bytes
-from tests.support.replies import ErrorEvent, HttpError, RawResponse, Reply
+from tests.support.replies import ErrorEvent, HttpError, RawResponse, Reply, thinking
 
 
 @pytest.fixture
@@ -35,10 +36,16 @@ async def test_profiles_and_keys_survive_a_restart(launcher, workspace, server):
 
 
 async def test_every_preset_can_be_saved_and_only_anthropic_needs_a_key(workspace, server):
-    for preset in PRESETS:
+    for preset in (ANTHROPIC, BEDROCK, *LOCAL_SERVERS):
         await workspace.accounts.save_profile(preset)
     needs_key = {profile.name: profile.needs_key for profile in workspace.accounts.profiles[1:]}
-    assert needs_key == {"Anthropic": True, "Ollama": False, "llama.cpp": False, "LM Studio": False}
+    assert needs_key == {
+        "Anthropic": True,
+        "Amazon Bedrock": False,
+        "Ollama": False,
+        "llama.cpp": False,
+        "LM Studio": False,
+    }
     with pytest.raises(RequestError, match="has no API key"):
         await workspace.accounts.connect("Anthropic")
 
@@ -46,8 +53,8 @@ async def test_every_preset_can_be_saved_and_only_anthropic_needs_a_key(workspac
 async def test_testing_a_connection_checks_the_key_and_remembers_the_models(launcher, workspace, server):
     profile = workspace.accounts.default_profile
     with pytest.raises(RequestError, match="did not accept the API key"):
-        await workspace.accounts.fetch_models(profile, "sk-wrong")
-    models = await workspace.accounts.fetch_models(profile, f"{server.key}\n")
+        await workspace.accounts.test(profile, "sk-wrong", Route())
+    models = await workspace.accounts.test(profile, f"{server.key}\n", Route())
     assert [model.id for model in models] == list(server.models)
     assert (await launcher.restart(workspace)).accounts.models(profile.name) == models
 
@@ -157,3 +164,14 @@ async def test_with_broken_settings_chats_open_but_nothing_is_sent_or_overwritte
     with pytest.raises(ConfigError, match="line 1"):
         await workspace.accounts.save_profile(Profile("New"), key="secret")
     assert workspace.accounts.file.path.read_text() == "theme = "
+
+
+async def test_a_renamed_profile_keeps_its_conversations_and_their_thinking(workspace, chat, server):
+    accounts, old = workspace.accounts, workspace.accounts.default_profile
+    server.script(Reply(thinking("Hm."), "One."))
+    await chat.send("Go")
+    await accounts.save_profile(replace(old, name="Renamed"), old=old)
+    newcomer = await accounts.save_profile(Profile(old.name, address="http://127.0.0.1:9"))
+    await chat.send("Again")
+    assert chat.notice is None and b'"Hm."' in server.requests[1].raw
+    assert (accounts.default_profile.name, await accounts.key(newcomer)) == ("Renamed", "")

@@ -1,6 +1,7 @@
 import pytest
 
 from desktop_chat.conversation.stream import LiveReply
+from desktop_chat.network.route import Route
 from desktop_chat.providers.anthropic_api import AnthropicProvider
 
 BODY = {"model": "claude-sonnet-5-6", "max_tokens": 99, "messages": [{"role": "user", "content": "Go"}]}
@@ -15,7 +16,7 @@ class DeafWire:
 
 @pytest.fixture
 def provider(runner, server):
-    connected = AnthropicProvider(server.url, server.key)
+    connected = AnthropicProvider(server.url, server.key, Route())
     yield connected
     runner.run(connected.close())
     assert server.rejections == []

@@ -107,7 +107,10 @@ async def test_a_server_that_is_not_running_is_named(workspace):
         await workspace.accounts.save_profile(profile)
         chat = workspace.new_chat(profile)
         await chat.send("Go")
-    assert (chat.notice.text, len(attempts(chat))) == (f"The connection to {profile.address} failed.", 5)
+    assert (chat.notice.text, len(attempts(chat))) == (
+        f"Connecting to {profile.address[7:]} failed. Check the address, and that it is running.",
+        5,
+    )
     assert b"Go" in await chat.journal.records.request_bytes(1)
 
 

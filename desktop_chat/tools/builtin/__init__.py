@@ -3,18 +3,20 @@
 This module loads at launch, so each tool imports its code when it runs, on its own thread.
 """
 
+from collections.abc import Callable
 from functools import partial
 from threading import Event
 from typing import Any
 
+from desktop_chat.network.route import Route
 from desktop_chat.tools.builtin.background import in_background
 from desktop_chat.tools.builtin.wiki.source import Source
 from desktop_chat.tools.protocol import Tool
 
 
-def builtin_tools(wikipedia_api: str | None = None) -> list[Tool]:
+def builtin_tools(wikipedia_api: str | None = None, route: Callable[[], Route] = Route) -> list[Tool]:
     """`wikipedia_api` is any MediaWiki api.php, used in place of Wikipedia for every language."""
-    source = Source(wikipedia_api)
+    source = Source(wikipedia_api, route)
     language = _string('Wikipedia language code, such as "de" or "ja". Default "en".', 20)
     return [
         Tool(

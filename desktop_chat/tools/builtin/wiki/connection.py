@@ -12,6 +12,8 @@ from typing import Any
 import httpx2
 
 from desktop_chat import __version__
+from desktop_chat.network.diagnosis import diagnose
+from desktop_chat.network.route import RouteError
 from desktop_chat.tools.builtin.wiki.source import Source
 from desktop_chat.tools.protocol import ToolError
 
@@ -78,18 +80,22 @@ def connect(source: Source, language: str, cancelled: Event) -> Iterator[Connect
         url = httpx2.URL(source.api_url(language))
     except httpx2.InvalidURL as error:
         raise ToolError(f"The wiki's address is not valid: {error}") from error
+    route = source.route()
     try:
-        # By default the client uses the system's trust store and the proxy variables.
         with httpx2.Client(
-            headers={"User-Agent": _USER_AGENT}, timeout=httpx2.Timeout(20, connect=10), follow_redirects=True
+            headers={"User-Agent": _USER_AGENT},
+            timeout=httpx2.Timeout(20, connect=10),
+            follow_redirects=True,
+            **route.client_options(str(url)),
         ) as client:
             yield Connection(client, url, source, cancelled)
+    except RouteError as error:
+        raise ToolError(str(error)) from error
     except httpx2.TimeoutException as error:
         raise ToolError(f"{url.host} did not answer in time. Try again.") from error
     except httpx2.HTTPError as error:
-        raise ToolError(
-            f"Could not reach {url.host}: {error}. The network may be down, or the language code wrong."
-        ) from error
+        text, detail, _ = diagnose(error, str(url), route.proxy_for(str(url)))
+        raise ToolError(f"Could not reach {url.host}. {text} ({detail})") from error
 
 
 def _seconds(retry_after: str) -> float:

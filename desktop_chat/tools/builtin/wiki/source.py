@@ -3,11 +3,12 @@
 import math
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from threading import Event, Lock, Semaphore
 
+from desktop_chat.network.route import Route
 from desktop_chat.tools.protocol import ToolError
 
 _MAX_AT_ONCE = 3  # Wikimedia's limit.
@@ -17,7 +18,8 @@ _LANGUAGE = r"simple|nds-nl|[a-z]{2,3}(-[a-z]{3,9}){0,2}"
 
 
 class Source:
-    def __init__(self, api_url: str | None) -> None:
+    def __init__(self, api_url: str | None, route: Callable[[], Route] = Route) -> None:
+        self.route = route
         self._api_url = api_url
         self._slots = Semaphore(_MAX_AT_ONCE)
         self._lock = Lock()

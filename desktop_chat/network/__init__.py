@@ -1,0 +1,1 @@
+"""How connections leave this machine: proxy and trust, the same for providers and tools."""
