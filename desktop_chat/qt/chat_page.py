@@ -52,6 +52,8 @@ class ChatPage(QWidget):
         host.edit_requested.connect(lambda id_: self.composer.begin_edit(self.chat.conversation.message(id_)))
         self.composer.sent.connect(self.transcript.scroll_to_end)
         self.composer.options_requested.connect(self.open_options)
+        self.composer.editor.paged.connect(self.transcript.scroll_pages)
+        self.transcript.typed.connect(self.composer.take_key)
         self.welcome.suggested.connect(self._suggest)
 
     def show_chat(self, chat: Chat) -> None:
@@ -83,11 +85,12 @@ class ChatPage(QWidget):
         dialog.open()
 
     def retry_turn(self) -> None:
-        """Answers the last message again, with today's options and tools."""
-        turn = self.chat.conversation.last_turn()
-        if len(turn) > 1:
-            self._retry(turn[1].id)
-        elif turn:
+        self.chat.retry_turn()
+        self.transcript.scroll_to_end()
+
+    def resume_if_mended(self) -> None:
+        """The user has saved the settings that the failure led them to."""
+        if (notice := self.chat.notice) and Remedy.SETTINGS in notice.remedies:
             self.chat.resume()
 
     def _retry(self, reply_id: int) -> None:

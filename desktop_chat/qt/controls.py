@@ -5,7 +5,7 @@ from html import escape
 from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt, QTimer, QUrl
-from PySide6.QtGui import QAction, QDesktopServices, QGuiApplication, QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QDesktopServices, QGuiApplication, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -162,6 +162,16 @@ def literal(text: str) -> str:
 
 def plain_tooltip(text: str) -> str:
     return f"<span style='white-space: pre-wrap'>{escape(well_formed(text))}</span>" if text else ""
+
+
+def typed_text(event: QKeyEvent) -> str:
+    """The character that a key would write, if it is no command."""
+    commands = (
+        Qt.KeyboardModifier.ControlModifier
+        | Qt.KeyboardModifier.MetaModifier
+        | Qt.KeyboardModifier.AltModifier
+    )
+    return event.text().strip() if event.text().isprintable() and not event.modifiers() & commands else ""
 
 
 def copy(text: str) -> None:

@@ -1,6 +1,7 @@
 """An asyncio loop that runs inside Qt's."""
 
 import asyncio
+import gc
 import sys
 from collections.abc import AsyncGenerator, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -8,12 +9,37 @@ from contextlib import contextmanager
 from typing import Any
 
 import qasync
+from PySide6.QtCore import QAbstractEventDispatcher
 from PySide6.QtWidgets import QApplication
+
+from desktop_chat.workspace import preload
+
+YOUNG_OBJECTS = 5000
+
+
+@contextmanager
+def _collecting_here() -> Iterator[None]:
+    """Python collects garbage on any thread that allocates, and a Qt object freed off its thread crashes."""
+
+    def collect() -> None:
+        young, middle, old = gc.get_count()
+        if young > YOUNG_OBJECTS and not preload.is_loading():
+            gc.collect(2 if old > 20 else 1 if middle > 5 else 0)
+
+    dispatcher = QAbstractEventDispatcher.instance()
+    dispatcher.aboutToBlock.connect(collect)
+    gc.disable()
+    try:
+        yield
+    finally:
+        dispatcher.aboutToBlock.disconnect(collect)
+        gc.collect(1)
+        gc.enable()
 
 
 @contextmanager
 def qt_runner(app: QApplication) -> Iterator[asyncio.Runner]:
-    with asyncio.Runner(loop_factory=lambda: qasync.QEventLoop(app)) as runner:
+    with asyncio.Runner(loop_factory=lambda: qasync.QEventLoop(app)) as runner, _collecting_here():
         loop = runner.get_loop()
         # qasync's own executor starts ten threads at once, and hangs on SystemExit.
         loop.set_default_executor(ThreadPoolExecutor(8))

@@ -26,7 +26,7 @@ from desktop_chat.qt.navigator import Navigator
 from desktop_chat.qt.sidebar.sidebar import Sidebar
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.theme import Theme
-from desktop_chat.workspace.exports import export_file
+from desktop_chat.workspace.exports import FORMATS, export_file
 from desktop_chat.workspace.workspace import Workspace
 
 Keys = QKeySequence.StandardKey
@@ -79,7 +79,9 @@ class Menus(QMenuBar):
 
     def _file_menu(self, menu: QMenu) -> None:
         self._add(menu, "&New chat", self._navigator.new_chat, Keys.New)
-        self._add(menu, "&Export as an Anthropic request…", self._export, when=self._is_saved)
+        exports = menu.addMenu("&Export as")
+        for name, kind in FORMATS.items():
+            self._add(exports, f"{kind.title}…", partial(self._export, name), when=self._is_saved)
         menu.addSeparator()
         self._add(menu, "&Settings…", self.settings_requested.emit, "Ctrl+,").setMenuRole(
             QAction.MenuRole.PreferencesRole
@@ -89,7 +91,11 @@ class Menus(QMenuBar):
 
     def _edit_menu(self, menu: QMenu) -> None:
         self._add(
-            menu, "&Undo delete", self._navigator.undo_delete, when=lambda: self._workspace.can_undo_delete
+            menu,
+            "&Undo delete",
+            self._navigator.undo_delete,
+            Keys.Undo,
+            when=lambda: self._workspace.can_undo_delete,
         )
         menu.addSeparator()
         self._add(menu, "Cu&t", partial(self._edit_focused, "cut"), Keys.Cut)
@@ -155,12 +161,15 @@ class Menus(QMenuBar):
         box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         box.open()
 
-    def _export(self) -> None:
+    def _export(self, format_name: str) -> None:
         chat_id = self._page.chat.id
-        dialog = QFileDialog(self, "Export", str(Path.home() / f"request-{chat_id}.json"), "JSON (*.json)")
+        title, suffix, _ = FORMATS[format_name]
+        dialog = QFileDialog(
+            self, "Export", str(Path.home() / f"chat-{chat_id}.{suffix}"), f"{title} (*.{suffix})"
+        )
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.fileSelected.connect(
-            lambda name: self._tasks.start(export_file(self._workspace, chat_id, "anthropic", Path(name)))
+            lambda name: self._tasks.start(export_file(self._workspace, chat_id, format_name, Path(name)))
         )
         dialog.open()

@@ -83,12 +83,17 @@ class Navigator(QObject):
             self._start(undo())
 
     def _start(self, work: Coroutine[Any, Any, None]) -> None:
-        self._tasks.start(work).add_done_callback(lambda _: self._burst.start())
+        async def work_and_tell() -> None:
+            await work
+            self._burst.start()
+
+        self._tasks.start(work_and_tell())
 
     def catch_up(self) -> None:
         """Shows what the command line or another window has stored."""
         version = self._workspace.store.data_version()
-        if version != self._data_version or self.chat.conversation.summary.status == "running":
+        self._workspace.recover()
+        if version != self._data_version:
             self._data_version = version
             self.chat.refresh()
             self._burst.start()

@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QStatusBar
 
+from desktop_chat.config.profiles import Profile
 from desktop_chat.conversation import wording
 from desktop_chat.qt import controls, theme
 from desktop_chat.workspace.chat import Chat
@@ -18,10 +19,10 @@ class StatusBar(QStatusBar):
         self.addWidget(self.activity, 1)
         self.addPermanentWidget(self.context)
 
-    def show_chat(self, chat: Chat) -> None:
+    def show_chat(self, chat: Chat, profile: Profile | None) -> None:
         self.activity.setText(_activity(chat))
         self.context.setText(
-            " · ".join(filter(None, [_context(chat), wording.one_line(chat.options.profile, 40)]))
+            " · ".join(filter(None, [_context(chat), wording.one_line(profile.name, 40) if profile else ""]))
         )
 
 

@@ -31,6 +31,7 @@ def _card(title: str, explanation: str, action: Callable[[], object]) -> QPushBu
 
 class Welcome(QWidget):
     key_requested = Signal()
+    bedrock_requested = Signal()
     local_server_requested = Signal()
     sample_requested = Signal()
     suggested = Signal(str)
@@ -52,6 +53,11 @@ class Welcome(QWidget):
         self.first_steps.setLayout(
             controls.column(
                 _card("Add an API key", "Talk to Claude through the Anthropic API.", self.key_requested.emit),
+                _card(
+                    "Use Amazon Bedrock",
+                    "Talk to Claude with your AWS credentials.",
+                    self.bedrock_requested.emit,
+                ),
                 self.local_card,
                 _card(
                     "Try the sample",

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from desktop_chat.config.profiles import PRESETS, Profile
+from desktop_chat.config.profiles import ANTHROPIC, BEDROCK, LOCAL_SERVERS, Profile
 from desktop_chat.qt import controls
 from desktop_chat.qt.banner import Banner
 from desktop_chat.qt.chat_page import ChatPage
@@ -32,7 +32,9 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.closing = asyncio.Event()
         self._workspace, self._desk, self._tasks = workspace, desk, tasks
+        self._theme = theme
         self.navigator = Navigator(workspace, desk, tasks)
+        self.navigator.setParent(self)
         self.sidebar = Sidebar(workspace)
         self.page = ChatPage(workspace, desk.chat, tasks)
         self.banner = Banner()
@@ -54,7 +56,6 @@ class MainWindow(QMainWindow):
         self._connect(theme)
         self._show_chat(desk.chat)
         self._refresh()
-        self._tell_of_broken_settings()
 
     def _connect(self, theme: Theme) -> None:
         navigator, sidebar, page = self.navigator, self.sidebar, self.page
@@ -66,10 +67,12 @@ class MainWindow(QMainWindow):
         sidebar.chosen.connect(navigator.open)
         sidebar.listing.renamed.connect(navigator.rename)
         sidebar.delete_requested.connect(navigator.delete)
+        sidebar.typed.connect(page.composer.take_key)
         sidebar.undo_requested.connect(navigator.undo_delete)
         page.composer.draft_kept.connect(navigator.remember)
-        page.settings_requested.connect(self.open_settings)
-        page.welcome.key_requested.connect(partial(self.open_settings, PRESETS[0]))
+        page.settings_requested.connect(lambda: self.open_settings(mends_turn=True))
+        page.welcome.key_requested.connect(partial(self.open_settings, ANTHROPIC))
+        page.welcome.bedrock_requested.connect(partial(self.open_settings, BEDROCK))
         page.welcome.local_server_requested.connect(self._choose_local_server)
         page.welcome.sample_requested.connect(navigator.start_sample)
         self.menus.settings_requested.connect(self.open_settings)
@@ -80,13 +83,15 @@ class MainWindow(QMainWindow):
 
     def _show_chat(self, chat: Chat) -> None:
         self.page.show_chat(chat)
+        self.banner.hide()
+        self._tell_of_broken_settings()
         is_browsing = self.sidebar.list.hasFocus() and not self.sidebar.list.underMouse()
         if not is_browsing or not chat.is_saved:
             self.page.composer.setFocus()
 
     def _refresh(self) -> None:
         self.sidebar.refresh(self.page.chat.id)
-        self.status.show_chat(self.page.chat)
+        self.status.show_chat(self.page.chat, self._workspace.accounts.find(self.page.chat.options.profile))
         self.menus.refresh()
         if not self._workspace.can_undo_delete:
             self.sidebar.toast.hide()
@@ -101,12 +106,12 @@ class MainWindow(QMainWindow):
 
     def _choose_local_server(self) -> None:
         menu = controls.popup_menu(self)
-        for preset in PRESETS[1:]:
+        for preset in LOCAL_SERVERS:
             controls.add_action(menu, preset.name, partial(self.open_settings, preset))
         card = self.page.welcome.local_card
         menu.popup(card.mapToGlobal(card.rect().center()))
 
-    def open_settings(self, preset: Profile | None = None) -> None:
+    def open_settings(self, preset: Profile | None = None, *, mends_turn: bool = False) -> None:
         from desktop_chat.qt.settings.settings_dialog import SettingsDialog
 
         self._reload_settings()
@@ -118,6 +123,8 @@ class MainWindow(QMainWindow):
             dialog.show_profile(self.page.chat.options.profile)
         default_before = self._workspace.accounts.default_profile
         dialog.finished.connect(lambda: self._tasks.start(self._follow_profiles(default_before)))
+        if mends_turn:
+            dialog.accepted.connect(self.page.resume_if_mended)
         dialog.open()
 
     async def _follow_profiles(self, default_before: Profile | None) -> None:
@@ -127,8 +134,11 @@ class MainWindow(QMainWindow):
 
     def _reload_settings(self) -> None:
         accounts = self._workspace.accounts
+        theme_before = accounts.settings.theme
         was_broken, default_before = accounts.settings_error is not None, accounts.default_profile
         accounts.reload()
+        if accounts.settings.theme != theme_before:
+            self._theme.choose(accounts.settings.theme)
         if was_broken:
             self.banner.hide()
         self._tell_of_broken_settings()

@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from PySide6.QtCore import QObject, QUrl, Slot
 from PySide6.QtGui import QDesktopServices
@@ -16,6 +18,9 @@ def runner(qapp, loop_errors, monkeypatch):
     with qt_runner(qapp) as loop_runner:
         loop_runner.get_loop().set_exception_handler(lambda _, context: loop_errors.append(context))
         yield loop_runner
+        # Now, or another test's thread would free this one's Qt objects.
+        gc.collect()
+        gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -24,8 +29,18 @@ def theme(qapp):
 
 
 @pytest.fixture
-def open_window(launcher, runner, theme, caplog):
-    users = []
+def open_window(launcher, runner, theme, caplog, monkeypatch):
+    users, run = [], runner.run
+
+    async def until_quiet(work):
+        """qasync spins Qt once more after its loop has ended, so nothing may be pending then."""
+        try:
+            return await work
+        finally:
+            for user in users:
+                await user.quiet()
+
+    monkeypatch.setattr(runner, "run", lambda work: run(until_quiet(work)))
 
     def open_one(workspace, conversation_id=None):
         users.append(User(workspace, theme, conversation_id))
@@ -41,8 +56,8 @@ def open_window(launcher, runner, theme, caplog):
 
     open_one.close, open_one.restart = close, restart
     yield open_one
-    for user in users:
-        runner.run(user.close())
+    while users:
+        runner.run(close(users[0]))
     assert not caplog.get_records("call"), "Something unexpected was logged"
 
 

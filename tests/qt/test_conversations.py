@@ -139,9 +139,43 @@ async def test_what_another_process_stores_appears(user, launcher, home):
 
 async def test_export_from_the_menu(user, tmp_path):
     await user.ask("Export me")
-    await user.choose("Export")
+    await user.choose("Anthropic request")
     dialog = await user.dialog()
     dialog.findChild(QLineEdit, "fileNameEdit").setText(str(tmp_path / "out.json"))
     dialog.accept()
     await until((tmp_path / "out.json").exists)
     assert json.loads((tmp_path / "out.json").read_text())["messages"][0]["content"][0]["text"] == "Export me"
+
+
+async def test_a_rename_in_progress_survives_a_running_turn(user, server):
+    hold = Hold(3)
+    server.script(Reply("Going on and on and on", fault=hold))
+    user.send("Old")
+    await user.sees("Going on")
+    await user.press("F2")
+    editor = user.window.sidebar.list.findChild(QLineEdit)
+    QTest.keyClicks(editor, "Half typed")
+    hold.release()
+    await user.settled()
+    assert editor.text() == "Half typed"
+
+
+async def test_an_edit_in_progress_survives_switching_chats(user):
+    await user.ask("First")
+    await user.click("Edit on a new branch")
+    user.editor.insertPlainText(", rewritten")
+    await user.press("Ctrl+N")
+    click_title(user, "First")
+    await user.ask("")
+    assert user.texts[0] == "First, rewritten" and "2 / 2" in user.seen
+
+
+async def test_typing_anywhere_goes_to_the_composer_and_ctrl_z_undoes_a_delete(user):
+    await user.ask("Keep me")
+    user.transcript.setFocus()
+    await user.press("h")
+    assert user.editor.hasFocus() and user.editor.toPlainText() == "h"
+    await user.choose("Delete")
+    await until(lambda: user.titles == [])
+    await user.press("Ctrl+Z")
+    await until(lambda: user.titles == ["Keep me"])

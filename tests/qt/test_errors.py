@@ -20,7 +20,7 @@ async def mend(user, remedy):
     await user.settled()
 
 
-async def test_a_wrong_key_opens_settings_and_a_retry_then_works(user, server):
+async def test_a_wrong_key_opens_settings_and_saving_them_retries(user, server):
     server.key = "sk-ant-another-dummy-key"
     await user.ask()
     assert "did not accept the API key" in user.seen
@@ -28,8 +28,7 @@ async def test_a_wrong_key_opens_settings_and_a_retry_then_works(user, server):
     dialog = await user.dialog()
     dialog.forms[0].key.setText(server.key)
     await user.click("Save", dialog)
-    await until(lambda: user.editor.hasFocus() or not user.window.findChildren(type(dialog)))
-    await mend(user, "Retry")
+    await user.sees("Hello from the test server.")
     assert user.texts == ["Go", "Hello from the test server."]
 
 

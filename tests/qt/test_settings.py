@@ -108,8 +108,9 @@ async def test_options_follow_the_model_and_reach_the_request(user, server):
     dialog.model.setEditText("claude-haiku-4-5")
     assert not dialog.effort.isEnabled() and dialog.max_tokens.maximum() == 64_000
     dialog.model.setEditText("claude-sonnet-4-6")
-    dialog.thinking.setCurrentText("Off")
-    dialog.effort.setCurrentText("Low")
+    QTest.keyClicks(dialog.thinking, "Off")
+    QTest.keyClicks(dialog.effort, "Low")
+    retype(dialog.model.lineEdit(), "claude-sonnet-4-6")
     dialog.system.setPlainText("Be brief.")
     dialog.max_tokens.setValue(500)
     dialog.stop_sequences.setPlainText("END\n\\nUser:")

@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QTextTable
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QScrollBar
 
 from desktop_chat.qt.transcript.small_widgets import FoldWidget, FooterWidget
 from desktop_chat.qt.transcript.text_widget import TextWidget
@@ -127,3 +128,29 @@ async def test_a_short_answer_keeps_the_full_reply_one_click_away(user, server):
     assert user.texts == ["When?", "1815"]
     await user.click("Full reply")
     assert user.texts[-1] == "Some reasoning. <answer>1815</answer>"
+
+
+async def test_a_wide_table_scrolls_sideways(user, server):
+    server.script(Reply("|" + "Population|" * 16 + "\n|" + "-|" * 16 + "\n|" + "1234567|" * 16))
+    await user.ask()
+    table = user.widgets(TextWidget)[-1]
+    assert table.height() < 100
+    bar = user.transcript.viewport().findChild(QScrollBar)
+    bar.setValue(bar.maximum())
+    assert bar.isVisible() and table.geometry().contains(bar.geometry().center())
+    assert table.side_offset + table.width() >= table.document.size().width() > table.width()
+
+
+async def test_a_stream_does_not_move_text_that_is_being_selected(user, server):
+    hold = Hold(62)
+    server.script(Reply("".join(f"Paragraph {n:03}.\n\n" for n in range(120)), fault=hold))
+    user.send("Go")
+    await user.sees("Paragraph 059")
+    widget, viewport = user.widgets(TextWidget)[-3], user.transcript.viewport()
+    start = widget.pos() + QPoint(0, 5)
+    QTest.mousePress(viewport, LEFT, pos=start)
+    QTest.mouseMove(viewport, start + QPoint(300, 0))
+    QTest.mouseRelease(viewport, LEFT, pos=start + QPoint(300, 0))
+    hold.release()
+    await user.settled()
+    assert (widget.pos() + QPoint(0, 5), user.transcript.selection.text()) == (start, "Paragraph 057.")

@@ -69,6 +69,14 @@ class User:
     def chat(self):
         return self.page.chat
 
+    async def quiet(self):
+        for summary in self.workspace.summaries():
+            chat = self.workspace.open(summary.id)
+            chat.stop()
+            await chat.settled()
+        await self.drawn()
+        await self.tasks.finish()
+
     async def close(self):
         await self.window.save()
         self.window.hide()

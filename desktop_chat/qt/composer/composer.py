@@ -26,6 +26,7 @@ class Composer(QFrame):
         self._chat = chat
         self._tasks = tasks
         self._editing: int | None = None
+        self._left_edits: dict[str, tuple[int, str]] = {}
         self.editor = MessageEditor()
         self.editor.submitted.connect(self.send)
         self.editor.textChanged.connect(self._text_changed)
@@ -39,6 +40,9 @@ class Composer(QFrame):
         self.send_button = controls.button("Send", self.send, "primary")
         self.stop_button = controls.button("Stop", lambda: self._chat.stop())
         self.stop_button.setToolTip("Stop (Esc)")
+        self._busy_note = controls.ElidedLabel("warning")
+        self._busy_note.setFont(theme.small_font())
+        self._busy_note.setText("Wait for the reply, or stop it")
         self._edit_bar = QWidget(self)
         note = controls.label(
             "Editing an earlier message. Sending it starts a new branch.", "warning", small=True
@@ -48,18 +52,29 @@ class Composer(QFrame):
         )
         self._edit_bar.hide()
         buttons = controls.row(
-            self.model_picker, self.tool_picker, self.short_button, None, self.send_button, self.stop_button
+            self.model_picker,
+            self.tool_picker,
+            self.short_button,
+            None,
+            self._busy_note,
+            self.send_button,
+            self.stop_button,
         )
         self.setLayout(
             controls.column(self._edit_bar, self.editor, buttons, margins=(10, 7, 10, 10), spacing=5)
         )
+        self._busy_note.hide()
         self.setFocusProxy(self.editor)
         self.editor.set_text(well_formed(chat.conversation.draft))
 
     def show_chat(self, chat: Chat) -> None:
         self.keep_draft()
+        if self._editing is not None:
+            self._left_edits[self._chat.id] = (self._editing, self.editor.toPlainText())
         self._chat = chat
         self.end_edit()
+        if chat.id in self._left_edits:
+            self._edit(*self._left_edits.pop(chat.id))
         self.refresh()
 
     def refresh(self) -> None:
@@ -67,6 +82,8 @@ class Composer(QFrame):
         self.model_picker.refresh()
         self.tool_picker.refresh()
         self.short_button.setChecked(self._chat.options.short_answers)
+        if not is_running:
+            self._busy_note.hide()
         self.send_button.setVisible(not is_running)
         self.stop_button.setVisible(is_running)
         self.stop_button.setIcon(theme.icon("stop", theme.colors().text))
@@ -74,7 +91,10 @@ class Composer(QFrame):
 
     def send(self) -> None:
         text = self.editor.toPlainText()
-        if not text.strip() or self._chat.is_running:
+        if not text.strip():
+            return
+        if self._chat.is_running:
+            self._busy_note.show()
             return
         try:
             self._chat.send(text, in_place_of=self._editing)
@@ -90,10 +110,18 @@ class Composer(QFrame):
 
     def begin_edit(self, message: Message) -> None:
         self.keep_draft()
-        self._editing = message.id
-        self._edit_bar.show()
-        self.editor.set_text(well_formed(message.text))
+        self._edit(message.id, message.text)
         self.editor.setFocus()
+
+    def _edit(self, message_id: int, text: str) -> None:
+        self._editing = message_id
+        self._edit_bar.show()
+        self.editor.set_text(well_formed(text))
+
+    def take_key(self, text: str) -> None:
+        """Typing anywhere in the window goes here."""
+        self.editor.setFocus()
+        self.editor.insertPlainText(text)
 
     def end_edit(self) -> None:
         self._editing = None

@@ -53,9 +53,9 @@ class ModelPicker(Picker):
     def __init__(self, workspace: Workspace, chat: Callable[[], Chat], tasks: Tasks) -> None:
         super().__init__("Model", chat, tasks)
         self._accounts = workspace.accounts
-        self._listings: dict[Profile, str] = {}
-        """What to say about each profile's list; empty once it has arrived."""
-        self.choices.aboutToHide.connect(self._forget_failures)
+        self._asked: set[Profile] = set()
+        self._remarks: dict[Profile, str] = {}
+        self.choices.aboutToShow.connect(self._ask_and_refill)
 
     def refresh(self) -> None:
         self.setText(controls.literal(one_line(self._chat().model.name, 28) or "Choose a model"))
@@ -63,16 +63,22 @@ class ModelPicker(Picker):
     def fetch_models(self) -> None:
         """Asks the chat's server for its models, once."""
         profile = self._accounts.find(self._chat().options.profile)
-        if profile and profile != SAMPLE and profile not in self._listings:
-            self._listings[profile] = "Asking the server for its models…"
+        if profile and profile != SAMPLE and profile not in self._asked:
+            self._asked.add(profile)
+            self._remarks[profile] = "Asking the server for its models…"
             self._tasks.start(self._fetch(profile))
+
+    def _ask_and_refill(self) -> None:
+        self.fetch_models()
+        self._refill()
 
     async def _fetch(self, profile: Profile) -> None:
         try:
             await self._accounts.fetch_models(profile)
-            self._listings[profile] = ""
+            del self._remarks[profile]
         except EXPECTED_ERRORS as error:
-            self._listings[profile] = f"No list of models: {one_line(str(error), 70)}"
+            self._asked.remove(profile)
+            self._remarks[profile] = f"No list of models: {one_line(str(error), 70)}"
         self.refresh()
         if self.choices.isVisible():
             self._refill()
@@ -81,27 +87,25 @@ class ModelPicker(Picker):
                 self.choices.x(), self.mapToGlobal(self.rect().topLeft()).y() - self.choices.height()
             )
 
-    def _forget_failures(self) -> None:
-        self._listings = {
-            profile: text for profile, text in self._listings.items() if not text.startswith("No list")
-        }
-
     def _fill(self, chat: Chat) -> None:
-        self.fetch_models()
         menu, options = self.choices, chat.options
         models = self._accounts.models(options.profile)
         for model in models if chat.model in models or not options.model else [chat.model, *models]:
             self._offer(menu, one_line(model.name, 60), model.id == options.model, model=model.id)
         current = self._accounts.find(options.profile)
-        if current and self._listings.get(current):
-            menu.addAction(controls.literal(self._listings[current])).setEnabled(False)
+        if current in self._remarks:
+            menu.addAction(controls.literal(self._remarks[current])).setEnabled(False)
         controls.add_action(menu, "Another model…", self.other_requested.emit)
         if self._accounts.profiles not in ([], [current]):
             menu.addSeparator()
             for profile in self._accounts.profiles:
                 model_id = options.model if profile == current else profile.model
                 self._offer(
-                    menu, f"Profile: {profile.name}", profile == current, profile=profile.name, model=model_id
+                    menu,
+                    f"Profile: {profile.name}",
+                    profile == current,
+                    profile=profile.reference,
+                    model=model_id,
                 )
 
 

@@ -6,7 +6,15 @@ from html import escape
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QTextBlockFormat, QTextCursor, QTextDocument, QTextLength, QTextOption, QTextTable
+from PySide6.QtGui import (
+    QFontMetrics,
+    QTextBlockFormat,
+    QTextCursor,
+    QTextDocument,
+    QTextLength,
+    QTextOption,
+    QTextTable,
+)
 
 from desktop_chat.conversation.jsontext import well_formed
 from desktop_chat.qt import theme
@@ -34,6 +42,22 @@ hr {{ background-color: {c.line}; }}
 .comment {{ color: {c.muted}; }} .keyword {{ color: {c.keyword}; }} .name {{ color: {c.accent}; }}
 .string {{ color: {c.good}; }} .number {{ color: {c.number}; }} .deleted {{ color: {c.error}; }}
 """
+
+
+def _column_widths(table: Chunk, widest: int) -> list[int]:
+    """In characters, padding included, judged by the table's first rows."""
+    header, _, *rows = (line.strip().strip("|").split("|") for line in table.context.split("\n"))
+    return [
+        min(widest, max(len(row[index].strip()) for row in (header, *rows) if index < len(row))) + 5
+        for index in range(len(header))
+    ]
+
+
+def least_width(chunk: Chunk) -> int:
+    """Narrower than this, a table scrolls sideways rather than break its words."""
+    if chunk.kind != "table":
+        return 0
+    return sum(_column_widths(chunk, 16)) * QFontMetrics(theme.body_font()).horizontalAdvance("0")
 
 
 class Documents(QObject):
@@ -84,7 +108,7 @@ class Documents(QObject):
         QTextCursor(document).mergeBlockFormat(first)
 
     def _fill_table(self, document: QTextDocument, chunk: Chunk, text: str) -> None:
-        header, rule, *rows = well_formed(chunk.context).split("\n")
+        header, rule, *_ = well_formed(chunk.context).split("\n")
         document.setHtml(self._parser.html(text if chunk.is_first else f"{header}\n{rule}\n{text}"))
         table = next(iter(document.rootFrame().childFrames()), None)
         if not isinstance(table, QTextTable) or (chunk.is_first and chunk.is_last):
@@ -92,11 +116,7 @@ class Documents(QObject):
         if not chunk.is_first:
             table.removeRows(0, 1)
         # The chunks of one table line up because all take their widths from its first rows.
-        cells = [line.strip().strip("|").split("|") for line in (header, *rows)]
-        weights = [
-            min(40, max(len(row[index].strip()) for row in cells if index < len(row)) + 6)
-            for index in range(min(table.columns(), len(cells[0])))
-        ]
+        weights = _column_widths(chunk, 40)[: table.columns()]
         layout = table.format()
         layout.setColumnWidthConstraints(
             [

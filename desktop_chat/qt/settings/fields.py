@@ -1,5 +1,7 @@
 """Form parts that both dialogs use."""
 
+from collections.abc import Mapping
+
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLayout, QWidget
 
 from desktop_chat.conversation.options import Model
@@ -25,6 +27,15 @@ class ModelField(QComboBox):
         return self.currentText().strip()
 
 
+def offer(box: QComboBox, choices: Mapping[str, str], current: str) -> None:
+    """`choices` maps each value to its name."""
+    box.clear()
+    for value, name in choices.items():
+        box.addItem(name, value)
+    box.setCurrentIndex(max(0, box.findData(current)))
+    box.setEnabled(len(choices) > 1)
+
+
 class Form(QFormLayout):
     def __init__(self) -> None:
         super().__init__()
@@ -39,3 +50,6 @@ class Form(QFormLayout):
             caption.setBuddy(field)
             field.setAccessibleName(name)
         self.addRow(caption, field)
+
+    def add_help(self, text: str) -> None:
+        self.add("", controls.label(text, "muted", small=True, wrap=True))

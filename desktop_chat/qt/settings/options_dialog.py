@@ -1,16 +1,17 @@
 """A conversation's model, prompt and limits. It offers only what the model allows."""
 
 from msgspec.structs import replace
-from PySide6.QtWidgets import QComboBox, QDialog, QPlainTextEdit, QSpinBox, QWidget
+from PySide6.QtGui import QRegularExpressionValidator
+from PySide6.QtWidgets import QComboBox, QDialog, QLineEdit, QPlainTextEdit, QSpinBox, QWidget
 
 from desktop_chat.conversation.options import DEFAULT_SYSTEM
 from desktop_chat.qt import controls
-from desktop_chat.qt.settings.fields import Form, ModelField
+from desktop_chat.qt.settings.fields import Form, ModelField, offer
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.workspace.accounts import Accounts
 from desktop_chat.workspace.chat import Chat
 
-THINKING = {"summarized": "On, summarised", "omitted": "On, hidden", "off": "Off"}
+THINKING: dict[str, str] = {"summarized": "On, summarised", "omitted": "On, hidden", "off": "Off"}
 UNKNOWN_MODEL_MAX_TOKENS = 1_000_000
 
 
@@ -26,14 +27,6 @@ def _text_box(text: str) -> QPlainTextEdit:
     box = QPlainTextEdit(text)
     box.setTabChangesFocus(True)
     return box
-
-
-def _offer(box: QComboBox, choices: dict[str, str], current: str) -> None:
-    box.clear()
-    for value, name in choices.items():
-        box.addItem(name, value)
-    box.setCurrentIndex(max(0, box.findData(current)))
-    box.setEnabled(len(choices) > 1)
 
 
 class OptionsDialog(QDialog):
@@ -58,6 +51,16 @@ class OptionsDialog(QDialog):
         )
         self.round_limit = _number(options.round_limit, 10_000)
         self.problem = controls.label("", "error", wrap=True)
+        self.temperature = QLineEdit("" if options.temperature is None else f"{options.temperature:g}")
+        self.temperature.setPlaceholderText("Unset")
+        self.temperature.setAccessibleName("Temperature")
+        self.temperature.setValidator(QRegularExpressionValidator(r"0?([.,]\d{0,3})?|1([.,]0?)?", self))
+        self.temperature.setFixedWidth(110)
+        # The user's choices outlive a model that does not offer them, such as a half-typed id.
+        self._thinking: str = options.thinking
+        self._effort = options.effort
+        self.thinking.activated.connect(lambda: setattr(self, "_thinking", self.thinking.currentData()))
+        self.effort.activated.connect(lambda: setattr(self, "_effort", self.effort.currentData()))
         self._lay_out()
         self.model.editTextChanged.connect(self._follow_model)
         self._follow_model()
@@ -74,6 +77,9 @@ class OptionsDialog(QDialog):
         self.thinking.setAccessibleName("Thinking")
         form.add("Effort", self.effort)
         form.add("Output limit", controls.row(self.max_tokens, self._limit_note, None))
+        if self._accounts.provider_of(self._chat.options) == "bedrock":
+            note = controls.label("0 to 1. Setting one turns thinking off", "muted", small=True)
+            form.add("Temperature", controls.row(self.temperature, note, None))
         form.add("Stop sequences", self.stop_sequences)
         rounds = controls.label("requests in a turn, before it asks to continue", "muted", small=True)
         form.add("Round limit", controls.row(self.round_limit, rounds, None))
@@ -90,13 +96,11 @@ class OptionsDialog(QDialog):
         options = self._chat.options
         model = self._accounts.model(replace(options, model=self.model.model_id))
         thinking = {key: name for key, name in THINKING.items() if key != "off" or model.can_skip_thinking}
-        unsupported = {options.thinking: "Not offered by this model"}
-        _offer(self.thinking, thinking if model.can_think else unsupported, options.thinking)  # type: ignore[arg-type]
+        unsupported = {self._thinking: "Not offered by this model"}
+        offer(self.thinking, thinking if model.can_think else unsupported, self._thinking)
         self._thinking_note.setVisible(model.can_think and "adaptive" not in model.thinking_types)
         efforts = {"": "The model's default" if model.efforts else "Not offered by this model"}
-        _offer(
-            self.effort, efforts | {effort: effort.capitalize() for effort in model.efforts}, options.effort
-        )
+        offer(self.effort, efforts | {effort: effort.capitalize() for effort in model.efforts}, self._effort)
         self.max_tokens.setMaximum(model.max_tokens or UNKNOWN_MODEL_MAX_TOKENS)
         self._limit_note.setText(
             "tokens, thinking included" + (f"; at most {model.max_tokens:,}" if model.max_tokens else "")
@@ -106,6 +110,7 @@ class OptionsDialog(QDialog):
         stops = tuple(
             line.replace("\\n", "\n") for line in self.stop_sequences.toPlainText().split("\n") if line
         )
+        temperature = self.temperature.text().replace(",", ".")
         if not self.model.model_id:
             self.problem.setText("Choose or type a model.")
         elif not all(text.strip() for text in stops):
@@ -119,6 +124,7 @@ class OptionsDialog(QDialog):
                     stop_sequences=stops,
                     thinking=self.thinking.currentData(),
                     effort=self.effort.currentData(),
+                    temperature=float("0" + temperature) if temperature.strip(".") else None,
                     round_limit=self.round_limit.value(),
                 )
             )

@@ -7,10 +7,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QListWidget, QMenu, QStackedWidget, QWidget
 
 from desktop_chat.config.paths import ConfigError
-from desktop_chat.config.profiles import ENVIRONMENT, PRESETS, Profile
+from desktop_chat.config.profiles import ANTHROPIC, BEDROCK, ENVIRONMENT, LOCAL_SERVERS, Profile
 from desktop_chat.config.settings import check_profile
 from desktop_chat.qt import controls
-from desktop_chat.qt.settings.profile_form import ProfileForm
+from desktop_chat.qt.settings.network_form import NetworkForm
+from desktop_chat.qt.settings.profile_form import BedrockForm, ProfileForm
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.workspace.accounts import Accounts
 
@@ -20,16 +21,17 @@ class SettingsDialog(QDialog):
         super().__init__(parent)
         self._accounts, self._tasks = accounts, tasks
         self.forms: list[ProfileForm] = []
+        self._offered: ProfileForm | None = None
         self._removed: list[Profile] = []
         self.setWindowTitle("Settings")
         self.names = QListWidget()
         self.names.setAccessibleName("Profiles")
         self.names.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._pages = QStackedWidget()
-        self._pages.addWidget(
-            controls.label("No profiles. Add one for Anthropic or for a local server.", "muted", wrap=True)
-        )
-        self.names.currentRowChanged.connect(lambda row: self._pages.setCurrentIndex(row + 1))
+        self.network = NetworkForm(accounts)
+        self._pages.addWidget(self.network)
+        self.names.addItem("Network")
+        self.names.currentRowChanged.connect(self._show_page)
         self.key_place = controls.label("", "muted", small=True, wrap=True)
         self.problem = controls.label(str(accounts.settings_error or ""), "error", wrap=True)
         self.save_button = controls.button("Save", lambda: tasks.start(self._save()), "primary")
@@ -42,18 +44,19 @@ class SettingsDialog(QDialog):
     def _lay_out(self) -> None:
         add = controls.button("Add", kind="menu")
         presets = QMenu(add)
-        for preset in PRESETS:
+        for preset in (ANTHROPIC, BEDROCK, *LOCAL_SERVERS):
             controls.add_action(presets, preset.name, partial(self.add_preset, preset))
         add.setMenu(presets)
+        self._remove_button = controls.button("Remove", lambda: self._remove(self.names.currentRow()))
         side = controls.frame("side")
         side.setFixedWidth(190)
-        heading = controls.label("Profiles", "title")
+        heading = controls.label("Settings", "title")
         heading.setContentsMargins(8, 4, 0, 0)
         side.setLayout(
             controls.column(
                 heading,
                 self.names,
-                controls.row(add, controls.button("Remove", self.remove)),
+                controls.row(add, self._remove_button),
                 margins=(10, 14, 10, 16),
             )
         )
@@ -69,7 +72,11 @@ class SettingsDialog(QDialog):
         main = controls.column(self._pages, *notes, buttons, margins=(22, 20, 20, 16), spacing=10)
         main.setStretch(0, 1)
         self.setLayout(controls.row(side, main, spacing=0))
-        self.resize(760, 500)
+        self.resize(780, 540)
+
+    def _show_page(self, row: int) -> None:
+        self._pages.setCurrentIndex(row)
+        self._remove_button.setEnabled(row < len(self.forms))
 
     def _follow_key(self, key: str) -> None:
         self._naming_place.cancel()
@@ -78,12 +85,13 @@ class SettingsDialog(QDialog):
     async def _name_key_place(self, key: str = "") -> None:
         self.key_place.setText(await self._accounts.key_place(key))
 
-    def show_profile(self, name: str) -> None:
+    def show_profile(self, reference: str) -> None:
         """Or a new Anthropic profile, while there is none."""
         if not self.forms:
-            self.add_preset(PRESETS[0])
+            self.add_preset(ANTHROPIC)
+            self._offered = self.forms[0]
             return
-        row = next((row for row, form in enumerate(self.forms) if form.profile.name == name), 0)
+        row = next((row for row, form in enumerate(self.forms) if form.profile.reference == reference), 0)
         self.names.setCurrentRow(row)
         self.forms[row].key.setFocus()
 
@@ -101,12 +109,16 @@ class SettingsDialog(QDialog):
             form.address.setFocus()
 
     def _add_form(self, profile: Profile, *, is_saved: bool) -> ProfileForm:
-        form = ProfileForm(profile, self._accounts, self._tasks, is_saved=is_saved)
+        kind = BedrockForm if profile.provider == "bedrock" else ProfileForm
+        form, row = (
+            kind(profile, self._accounts, self._tasks, self.network.route, is_saved=is_saved),
+            len(self.forms),
+        )
         self.forms.append(form)
-        self._pages.addWidget(form)
-        self.names.addItem(profile.name)
+        self._pages.insertWidget(row, form)
+        self.names.insertItem(row, profile.name)
         form.key.textEdited.connect(self._follow_key)
-        form.renamed.connect(self.names.item(self.names.count() - 1).setText)
+        form.renamed.connect(self.names.item(row).setText)
         form.is_default.clicked.connect(lambda: self._make_default(form))
         return form
 
@@ -114,39 +126,54 @@ class SettingsDialog(QDialog):
         for form in self.forms:
             form.is_default.setChecked(form is chosen)
 
-    def remove(self) -> None:
-        if (row := self.names.currentRow()) >= 0:
-            form = self.forms.pop(row)
-            form.cancel_test()
-            self._removed += filter(None, [form.saved])
-            self.names.takeItem(row)
-            self._pages.removeWidget(form)
-            self._pages.setCurrentIndex(self.names.currentRow() + 1)
-            form.deleteLater()
+    def _remove(self, row: int) -> None:
+        form = self.forms.pop(row)
+        form.cancel_test()
+        self._removed += filter(None, [form.saved])
+        self.names.takeItem(row)
+        self._pages.removeWidget(form)
+        self._show_page(self.names.currentRow())
+        form.deleteLater()
 
     async def _save(self) -> None:
         self.save_button.setEnabled(False)
+        # The form that was only offered, and never filled in, is no obstacle to saving the rest.
+        is_untouched = self._offered in self.forms[:1] and self.forms[0].profile == ANTHROPIC
+        if is_untouched and not self.forms[0].new_key and self.names.currentRow() > 0:
+            self._remove(0)
         try:
             for row, form in enumerate(self.forms):
                 self._check(row, form)
+            await self._save_network()
             while self._removed:
                 await self._accounts.delete_profile(self._removed[-1])
                 self._removed.pop()
             for form in self.forms:
-                profile = form.profile
-                await self._accounts.save_profile(
-                    profile, old=form.saved, key=form.new_key, default=form.is_default.isChecked()
+                form.saved = await self._accounts.save_profile(
+                    form.profile, old=form.saved, key=form.new_key, default=form.is_default.isChecked()
                 )
-                form.saved = profile
         except ConfigError as error:
             self.problem.setText(str(error))
             self.save_button.setEnabled(True)
         else:
             self.accept()
 
+    async def _save_network(self) -> None:
+        network, login = self.network.network, self.network.new_login
+        if login or network != self._accounts.settings.network:
+            try:
+                await self.network.route()
+            except ConfigError:
+                self.names.setCurrentRow(len(self.forms))
+                raise
+            await self._accounts.save_network(network, login)
+
     def _check(self, row: int, form: ProfileForm) -> None:
         try:
-            check_profile(form.profile, [other.profile for other in self.forms[:row]])
+            # Ids are settled on saving, so only the names can clash here.
+            check_profile(
+                replace(form.profile, id=""), [replace(other.profile, id="") for other in self.forms[:row]]
+            )
             if form.profile.needs_key and not form.saved and not form.new_key:
                 raise ConfigError("Paste an API key, or remove this profile.")
             if not form.profile.model:

@@ -3,9 +3,18 @@
 from datetime import date
 from typing import Any
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRect, QSize, Qt, Signal
+from PySide6.QtCore import (
+    QAbstractListModel,
+    QDateTime,
+    QModelIndex,
+    QPersistentModelIndex,
+    QRect,
+    QSize,
+    Qt,
+    Signal,
+)
 from PySide6.QtGui import QColor, QFontMetrics, QPainter
-from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
+from PySide6.QtWidgets import QLineEdit, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from desktop_chat.conversation.tree import Summary
 from desktop_chat.conversation.wording import counted
@@ -14,6 +23,7 @@ from desktop_chat.workspace.workspace import Workspace
 
 Index = QModelIndex | QPersistentModelIndex
 PAGE = 60
+STATUS_NAMES = {"running": "Running", "paused": "Paused", "failed": "Unfinished"}
 
 
 def _period(timestamp: float) -> str:
@@ -28,6 +38,12 @@ def _period(timestamp: float) -> str:
         if age <= 7
         else f"{day:%B %Y}"
     )
+
+
+def _when(timestamp: float) -> str:
+    moment = QDateTime.fromSecsSinceEpoch(int(timestamp))
+    is_recent = (date.today() - date.fromtimestamp(timestamp)).days <= 1
+    return moment.toString("HH:mm" if is_recent else "d MMM")
 
 
 class ConversationList(QAbstractListModel):
@@ -115,6 +131,11 @@ class ConversationDelegate(QStyledItemDelegate):
         line = option.fontMetrics.height()
         return QSize(0, 2 * line + 14 if self._listing.summary(index) else line + 14)
 
+    def setEditorData(self, editor: QWidget, index: Index) -> None:
+        # A running turn refreshes the row, which must not undo what has been typed.
+        if isinstance(editor, QLineEdit) and not editor.isModified():
+            super().setEditorData(editor, index)
+
     def updateEditorGeometry(self, editor: QWidget, option: QStyleOptionViewItem, index: Index) -> None:
         editor.setGeometry(option.rect.adjusted(0, 1, 0, -1))
 
@@ -152,9 +173,13 @@ class ConversationDelegate(QStyledItemDelegate):
         )
         status_colors = {"running": colors.accent, "paused": colors.warning, "failed": colors.error}
         facts = (
-            [(summary.status.capitalize(), status_colors[summary.status])] if summary.status != "idle" else []
+            [(STATUS_NAMES[summary.status], status_colors[summary.status])]
+            if summary.status != "idle"
+            else []
         )
-        facts.append((counted(summary.calls, "call") if summary.calls else "No calls", colors.muted))
+        facts.append(
+            (counted(summary.calls, "call") if summary.calls else _when(summary.updated), colors.muted)
+        )
         facts += [(f"{summary.failed_calls} failed", colors.error)] * bool(summary.failed_calls)
         small = theme.small_font()
         painter.setFont(small)

@@ -11,11 +11,19 @@ from desktop_chat.workspace.workspace import Workspace
 TOAST_MILLISECONDS = 10_000
 
 
+class _List(QListView):
+    typed = Signal(str)
+
+    def keyboardSearch(self, search: str) -> None:
+        self.typed.emit(search)
+
+
 class Sidebar(QFrame):
     new_requested = Signal()
     chosen = Signal(str)
     delete_requested = Signal(str)
     undo_requested = Signal()
+    typed = Signal(str)
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -43,7 +51,8 @@ class Sidebar(QFrame):
         self.restyle()
 
     def _make_list(self) -> QListView:
-        view = QListView()
+        view = _List()
+        view.typed.connect(self.typed)
         view.setAccessibleName("Conversations")
         view.setModel(self.listing)
         view.setItemDelegate(ConversationDelegate(self.listing))

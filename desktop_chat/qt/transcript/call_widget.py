@@ -4,10 +4,11 @@ import time
 from collections.abc import Callable
 
 from PySide6.QtCore import QRectF, Qt, QTimer
-from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPainterPath, QPaintEvent
+from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QKeySequence, QPainter, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QWidget
 
 from desktop_chat.conversation import blocks, wording
+from desktop_chat.conversation.dialects import as_received, as_sent
 from desktop_chat.conversation.jsontext import to_wire
 from desktop_chat.conversation.runs import Run
 from desktop_chat.qt import controls, theme
@@ -52,6 +53,12 @@ class Panel(QWidget):
         self.viewer = self.body = None
         if is_open:
             self._build_body(payload, note)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self.viewer and event.matches(QKeySequence.StandardKey.Find):
+            self.viewer.open_find()
+        else:
+            event.ignore()
 
     def _build_body(self, payload: Callable[[], Payload] | None, note: str) -> None:
         self.body = QWidget()
@@ -107,7 +114,7 @@ class CallWidget(RowWidget[CallRow]):
             self.use.header.set_spans(
                 [self._kind(block.get("type")), Span(wording.arguments_line(rest), colors.muted, code)]
             )
-            self.use.show_content(block, lambda: Payload(block))
+            self.use.show_content(block, lambda: Payload(as_received(block, row.provider)))
             return
         arguments = (
             wording.arguments_line(block.get("input"))
@@ -123,7 +130,7 @@ class CallWidget(RowWidget[CallRow]):
                 Span(arguments, colors.muted, code),
             ],
             Span(
-                " · ".join([*facts, call_id if len(call_id) <= 6 else "…" + call_id[-5:]]),
+                " · ".join([*facts, call_id if len(call_id) <= 12 else "…" + call_id[-5:]]),
                 colors.muted,
                 theme.font(0.9, mono=True),
             ),
@@ -132,7 +139,7 @@ class CallWidget(RowWidget[CallRow]):
         is_broken = row.fragment is not None and row.run is not None
         self.use.show_content(
             block if row.fragment is None or is_broken else row.fragment,
-            lambda: ArgumentsPayload(block, row.fragment),
+            lambda: ArgumentsPayload(block.get("input"), row.fragment, as_received(block, row.provider)),
             "These arguments are cut off or malformed. The model is sent empty ones in their place."
             * is_broken,
         )
@@ -194,7 +201,11 @@ class CallWidget(RowWidget[CallRow]):
             ],
             Span(" · ".join(facts), colors.muted, theme.small_font()),
         )
-        panel.show_content(run.id, lambda: ContentPayload(run.returned, run.result), " ".join(notes))
+        panel.show_content(
+            run.id,
+            lambda: ContentPayload(run.returned, as_sent(run.result, self.row.result_provider)),
+            " ".join(notes),
+        )
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colors = theme.colors()

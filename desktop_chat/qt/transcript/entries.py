@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from desktop_chat.conversation import blocks, wording
 from desktop_chat.conversation.attempts import Attempt
 from desktop_chat.conversation.blocks import Block
-from desktop_chat.conversation.messages import Message, Trim
+from desktop_chat.conversation.messages import STOPPED, Message, Trim
 from desktop_chat.conversation.notices import Remedy
 from desktop_chat.conversation.options import model_from_id
 from desktop_chat.conversation.runs import Run
@@ -51,6 +51,8 @@ class _Content:
     runs: dict[int, Run] = field(default_factory=dict)
     server_results: list[Block] = field(default_factory=list)
     is_cleared: bool = False
+    provider: str = ""
+    result_provider: str = ""
 
 
 class Entry:
@@ -96,7 +98,7 @@ class Entry:
         elif live := journal.live:
             attempt = chat.conversation.attempts(chat.conversation.head)[-1]
             content = _Content(f"a{attempt.id}", live.content, live.fragments, attempt.short, live=live)
-            content.thinking_seconds = live.thinking_seconds
+            content.thinking_seconds, content.provider = live.thinking_seconds, attempt.provider
             yield from list(self._content(content)) or [
                 NoteRow("waiting", GAP, f"Waiting for {chat.model.name}…")
             ]
@@ -109,7 +111,11 @@ class Entry:
 
     def _failure(self, attempt: Attempt, *, is_explained: bool) -> Iterator[Row]:
         owner = f"a{attempt.id}"
-        rows = list(self._content(_Content(owner, attempt.partial, attempt.fragments, is_sent=False)))
+        rows = list(
+            self._content(
+                _Content(owner, attempt.partial, attempt.fragments, is_sent=False, provider=attempt.provider)
+            )
+        )
         yield from rows
         said = [attempt.failure.text] if attempt.failure and not is_explained else []
         said += ["The partial reply above is not sent back to the model."] if rows else []
@@ -131,6 +137,7 @@ class Entry:
     def _reply(self, message: Message, trim: Trim) -> Iterator[Row]:
         reply, following = message.reply, self._message(1)
         assert reply
+        conversation = self._chat.conversation
         owner = f"a{reply.attempt}" if reply.attempt else f"m{message.id}"
         runs = self._chat.conversation.current_runs(message.id, following) if message.calls else []
         has_server_calls = any(map(blocks.is_server_call, message.content))
@@ -149,6 +156,10 @@ class Entry:
             thinking_seconds=reply.thinking_seconds,
             runs={run.position: run for run in runs},
             server_results=[block for other in later for block in other.content],
+            provider=reply.provider,
+            result_provider=next((a.provider for a in conversation.attempts(following.id)), "")
+            if following
+            else "",
             is_cleared=following is not None and following.id < trim.results_before,
         )
         if reply.thinking_left_out:
@@ -157,6 +168,8 @@ class Entry:
                 GAP,
                 "Earlier thinking is left out from here on: what it was bound to has changed.",
             )
+        if reply.left_behind:
+            yield NoteRow(f"{owner}/left", GAP, f"Not sent to this provider: {'; '.join(reply.left_behind)}.")
         yield from self._content(content)
         is_last = following is None or (following.is_results and self._message(2) is None)
         if (notice := reply_notice(message)) and not (is_last and self._chat.notice == notice):
@@ -226,6 +239,8 @@ class Entry:
             copy.copy(run),
             result,
             content.is_cleared,
+            content.provider,
+            content.result_provider or content.provider,
         )
 
     def _has_call(self, content: _Content, result: Block) -> bool:
@@ -249,8 +264,11 @@ def _facts(message: Message) -> str:
     reply = message.reply
     assert reply
     facts = [SCRIPTED_MODEL.name if reply.model == SCRIPTED_MODEL.id else model_from_id(reply.model).name]
-    if reply.usage.total_input or reply.usage.output:
-        facts += [f"{reply.usage.total_input:,} in", f"{reply.usage.output:,} out"]
+    if reply.usage.total_input:
+        facts.append(f"{reply.usage.total_input:,} in")
+    # The count of output comes at the end of a stream.
+    if reply.usage.output and reply.stop_reason != STOPPED:
+        facts.append(f"{reply.usage.output:,} out")
     if reply.seconds:
         facts.append(wording.duration(reply.seconds))
     if reply.stop_reason == "stop_sequence":

@@ -17,6 +17,7 @@ class RowHost(QObject):
     """What rows can use, and what they can ask for."""
 
     row_resized = Signal()
+    scrolled_sideways = Signal()
     panel_toggled = Signal(str)
     remedy_chosen = Signal(object)
     stop_requested = Signal()
@@ -28,6 +29,7 @@ class RowHost(QObject):
         super().__init__()
         self.tasks = tasks
         self.documents = Documents(tasks)
+        self.documents.setParent(self)
         self.panels = Panels()
 
     def toggle(self, key: str) -> None:

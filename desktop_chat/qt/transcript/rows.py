@@ -53,6 +53,9 @@ class CallRow(Row):
     run: Run | None = None
     server_result: Block | None = None
     is_cleared: bool = False
+    provider: str = ""
+    result_provider: str = ""
+    """Where the result went. The user may have changed provider since the call."""
 
 
 @dataclass(slots=True)
@@ -83,6 +86,8 @@ class Panels:
         self._all_open = False
         self._toggled: dict[str, bool] = {}
         self._viewers: dict[str, ViewerState] = {}
+        self.side_offsets: dict[str, int] = {}
+        """How far each wide table is scrolled."""
 
     def is_open(self, key: str) -> bool:
         return self._toggled.get(key, self._all_open)

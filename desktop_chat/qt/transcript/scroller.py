@@ -51,9 +51,12 @@ class Scroller(QAbstractScrollArea):
     def __init__(self, host: RowHost) -> None:
         super().__init__()
         self.host = host
+        host.setParent(self)
         self.model: TranscriptModel | None = None
         self.position = Position()
         self.shown: list[Shown] = []
+        self.is_held = False
+        """While text is being selected, a growing reply must not move it."""
         self._widgets: dict[str, RowWidget[Any]] = {}
         self._heights: dict[str, int] = {}
         self._pending = QTimer(self, singleShot=True, interval=0)
@@ -83,7 +86,7 @@ class Scroller(QAbstractScrollArea):
         self.lay_out()
 
     def scroll_to_end(self) -> None:
-        self.position.is_following = True
+        self.position.is_following, self.is_held = True, False
         self.lay_out()
 
     def lay_out(self) -> None:
@@ -91,7 +94,8 @@ class Scroller(QAbstractScrollArea):
         if model is None or not self.isVisible():
             return
         self._heights = {}
-        placed = None if self.position.is_following else self._rows_from_anchor(model)
+        is_held = self.is_held and bool(self.shown)
+        placed = None if self.position.is_following and not is_held else self._rows_from_anchor(model)
         self.position.is_following = placed is None
         placed = placed or self._rows_from_end(model)
         self._pending.stop()
@@ -202,6 +206,14 @@ class Scroller(QAbstractScrollArea):
             self.scroll_by(wanted - bar.value())
 
     def wheelEvent(self, event: QWheelEvent) -> None:
+        sideways = event.angleDelta().x() or event.angleDelta().y() * bool(
+            event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        )
+        if abs(sideways) >= abs(event.angleDelta().y()) and sideways:
+            for _, widget in self.shown:
+                if isinstance(widget, TextWidget) and widget.geometry().contains(event.position().toPoint()):
+                    widget.scroll_sideways(widget.side_offset - sideways // 2)
+            return
         lines = event.angleDelta().y() / 120 * QApplication.wheelScrollLines()
         self.scroll_by(-(event.pixelDelta().y() or round(lines * LINE_STEP)))
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt, QTimer
 from PySide6.QtGui import QCursor, QMouseEvent, QTextCursor
+from PySide6.QtWidgets import QApplication
 
 from desktop_chat.qt import controls
 from desktop_chat.qt.transcript.model import Place
@@ -25,6 +26,7 @@ class Selection(QObject):
         self._view = view
         self._ends: tuple[Point, Point] | None = None
         self._pressed_link = ""
+        self._third_click = QTimer(self, singleShot=True)
         self._autoscroll = QTimer(self, interval=30)
         self._autoscroll.timeout.connect(self._scroll_towards_pointer)
         view.viewport().setMouseTracking(True)
@@ -36,8 +38,13 @@ class Selection(QObject):
         return self._ends is None or self._ends[0] == self._ends[1]
 
     def clear(self) -> None:
-        self._ends = None
+        self._ends, self._view.is_held = None, False
         self._show()
+
+    def select_all(self) -> None:
+        if model := self._view.model:
+            self._ends = (Point(Place(0, 0), 0), Point(Place(model.tail, END), END))
+            self._show()
 
     def text(self) -> str:
         model, documents = self._view.model, self._view.host.documents
@@ -88,16 +95,20 @@ class Selection(QObject):
             return False
         position, is_left = event.position(), event.button() == Qt.MouseButton.LeftButton
         match event.type():
+            case QEvent.Type.MouseButtonPress if is_left and self._third_click.isActive():
+                self._select(position, QTextCursor.SelectionType.BlockUnderCursor)
             case QEvent.Type.MouseButtonPress if is_left:
                 self._press(position, extends=bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))
             case QEvent.Type.MouseButtonDblClick if is_left:
-                self._select_word(position)
+                self._select(position, QTextCursor.SelectionType.WordUnderCursor)
+                self._third_click.start(QApplication.doubleClickInterval())
             case QEvent.Type.MouseMove if self._autoscroll.isActive():
                 self._drag_to(position)
             case QEvent.Type.MouseMove:
                 self._hover(position)
             case QEvent.Type.MouseButtonRelease if is_left:
                 self._autoscroll.stop()
+                self._view.is_held = not self.is_empty
                 if self.is_empty and self._pressed_link and self._pressed_link == self.link_at(position):
                     controls.open_link(self._pressed_link)
             case _:
@@ -109,6 +120,7 @@ class Selection(QObject):
         self._ends = (self._ends[0] if extends and self._ends else point, point)
         self._pressed_link = self.link_at(position)
         self._autoscroll.start()
+        self._view.is_held = True
         self._show()
 
     def _drag_to(self, position: QPointF) -> None:
@@ -116,12 +128,12 @@ class Selection(QObject):
             self._ends = (self._ends[0], self._point_at(position))
             self._show()
 
-    def _select_word(self, position: QPointF) -> None:
+    def _select(self, position: QPointF, unit: QTextCursor.SelectionType) -> None:
         self._pressed_link = ""
         if widget := self._text_at(position):
             place, offset = self._point_at(position)
             cursor = cursor_over(widget.document, offset, offset)
-            cursor.select(QTextCursor.SelectionType.WordUnderCursor)
+            cursor.select(unit)
             self._ends = (Point(place, cursor.selectionStart()), Point(place, cursor.selectionEnd()))
             self._show()
 

@@ -2,7 +2,7 @@
 
 import math
 
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import (
     QAbstractTextDocumentLayout,
     QColor,
@@ -12,15 +12,17 @@ from PySide6.QtGui import (
     QTextCursor,
     QTextDocument,
 )
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QScrollBar, QWidget
 
 from desktop_chat.conversation.jsontext import well_formed
 from desktop_chat.qt import theme
+from desktop_chat.qt.markdown.documents import least_width
 from desktop_chat.qt.transcript.row_widget import RowHost, RowWidget
 from desktop_chat.qt.transcript.rows import TextRow
 
 BUBBLE_SHARE = 0.8
 CORNER = 8
+BAR_HEIGHT = 12
 
 
 def draw_card_part(
@@ -37,12 +39,16 @@ def draw_card_part(
 
 
 class TextWidget(RowWidget[TextRow]):
+    _bar: QScrollBar | None = None
+
     def __init__(self, row: TextRow, host: RowHost, parent: QWidget) -> None:
         super().__init__(row, host, parent)
-        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.document = host.documents.create()
+        self.document.setParent(self)
         self._selection: tuple[int, int] | None = None
-        self._origin = QPointF()
+        self._corner = QPointF()
+        self._overflow = 0
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.refill()
 
     def update_to(self, row: TextRow) -> bool:
@@ -53,6 +59,7 @@ class TextWidget(RowWidget[TextRow]):
 
     def refill(self) -> None:
         self.host.documents.fill(self.document, self.row.chunk)
+        self._least_width = least_width(self.row.chunk)
         self.setAccessibleName(well_formed(self.row.chunk.text))
         self.forget_height()
         self.update()
@@ -69,9 +76,53 @@ class TextWidget(RowWidget[TextRow]):
             left, right, bottom = 12, 12, 10 * chunk.is_last
         elif self.row.style == "aside":
             left = 16
-        document.setTextWidth(width - left - right)
-        self._origin = QPointF(left, top)
-        return math.ceil(document.size().height()) + top + bottom
+        room = width - left - right
+        document.setTextWidth(max(room, self._least_width))
+        self._corner = QPointF(left, top)
+        self._overflow = max(0, math.ceil(document.size().width() - room)) if chunk.kind == "table" else 0
+        has_bar = self._overflow > 1 and chunk.is_last
+        if has_bar and self._bar is None:
+            # A sibling, because this widget lets the mouse through.
+            self._bar = QScrollBar(Qt.Orientation.Horizontal, self.parentWidget())
+            self._bar.valueChanged.connect(self.scroll_sideways)
+            self.destroyed.connect(self._bar.deleteLater)
+        if self._bar:
+            self._bar.setVisible(has_bar)
+            self._bar.setRange(0, self._overflow)
+            self._bar.setPageStep(width)
+            self.show_side_offset()
+        return math.ceil(document.size().height()) + top + bottom + BAR_HEIGHT * has_bar
+
+    @property
+    def _origin(self) -> QPointF:
+        return self._corner - QPointF(self.side_offset, 0)
+
+    @property
+    def _table_key(self) -> str:
+        return f"{self.row.key.rpartition('/')[0]}#{self.row.chunk.block}"
+
+    @property
+    def side_offset(self) -> int:
+        return self._overflow and min(self._overflow, self.host.panels.side_offsets.get(self._table_key, 0))
+
+    def scroll_sideways(self, offset: int) -> None:
+        if self._overflow:
+            self.host.panels.side_offsets[self._table_key] = max(0, min(offset, self._overflow))
+            self.host.scrolled_sideways.emit()
+
+    def show_side_offset(self) -> None:
+        if self._bar:
+            self._bar.setValue(self.side_offset)
+        self.update()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Move, QEvent.Type.Resize) and self._bar:
+            self._bar.setGeometry(
+                self.x(), self.geometry().bottom() - BAR_HEIGHT + 2, self.width(), BAR_HEIGHT - 1
+            )
+        elif event.type() == QEvent.Type.Hide and self._bar:
+            self._bar.hide()
+        return super().event(event)
 
     def offset_at(self, point: QPointF) -> int:
         inside = point - self._origin

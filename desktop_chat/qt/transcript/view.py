@@ -3,7 +3,7 @@
 import time
 from itertools import pairwise
 
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
@@ -22,6 +22,8 @@ FRAME_MILLISECONDS = 33
 
 
 class Transcript(Scroller):
+    typed = Signal(str)
+
     def __init__(self, tasks: Tasks) -> None:
         super().__init__(RowHost(tasks))
         self.selection = Selection(self)
@@ -35,6 +37,7 @@ class Transcript(Scroller):
         self.setAccessibleName("Transcript")
         self.laid_out.connect(self._after_layout)
         self.host.panel_toggled.connect(self._show_toggled)
+        self.host.scrolled_sideways.connect(self._follow_sideways)
         self.host.documents.lexer_loaded.connect(self._highlight)
 
     def show_chat(self, chat: Chat) -> None:
@@ -86,6 +89,11 @@ class Transcript(Scroller):
         if top < 0 or overhang > 0:
             self.scroll_by(min(top, overhang) if top >= 0 else top)
 
+    def _follow_sideways(self) -> None:
+        for _, widget in self.shown:
+            if isinstance(widget, TextWidget):
+                widget.show_side_offset()
+
     def _highlight(self) -> None:
         for _, widget in self.shown:
             if isinstance(widget, TextWidget) and widget.row.chunk.kind == "code":
@@ -135,22 +143,27 @@ class Transcript(Scroller):
         header.setFocus(Qt.FocusReason.TabFocusReason)
         self.reveal(header)
 
+    def scroll_pages(self, count: int) -> None:
+        self.scroll_by(count * (self.viewport().height() - 2 * LINE_STEP))
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        page = self.viewport().height() - 2 * LINE_STEP
         is_on_header = isinstance(QApplication.focusWidget(), QAbstractButton)
-        if event.matches(QKeySequence.StandardKey.Copy):
-            self.copy()
-            return
         match event.key():
+            case _ if event.matches(QKeySequence.StandardKey.Copy):
+                self.copy()
+            case _ if event.matches(QKeySequence.StandardKey.SelectAll):
+                self.selection.select_all()
+            case _ if text := controls.typed_text(event):
+                self.typed.emit(text)
             case Qt.Key.Key_Up | Qt.Key.Key_Down as key:
                 step = 1 if key == Qt.Key.Key_Down else -1
                 (self.focus_panel if is_on_header else self.scroll_by)(
                     step * (1 if is_on_header else LINE_STEP)
                 )
             case Qt.Key.Key_PageUp:
-                self.scroll_by(-page)
+                self.scroll_pages(-1)
             case Qt.Key.Key_PageDown:
-                self.scroll_by(page)
+                self.scroll_pages(1)
             case Qt.Key.Key_Home:
                 self.scroll_to(Place(0, 0))
             case Qt.Key.Key_End:

@@ -39,13 +39,14 @@ class Payload:
 
 
 class ArgumentsPayload(Payload):
-    def __init__(self, block: Block, fragment: str | None) -> None:
-        super().__init__(block)
+    def __init__(self, arguments: Any, fragment: str | None, raw: Block) -> None:
+        super().__init__(raw)
+        self._arguments = arguments
         self._fragment = fragment
 
     @property
     def value(self) -> Any:
-        return self.raw.get("input") if self._fragment is None else self._fragment
+        return self._arguments if self._fragment is None else self._fragment
 
     @property
     def is_json(self) -> bool:

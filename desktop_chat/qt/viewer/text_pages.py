@@ -2,9 +2,10 @@
 
 import math
 import re
+from dataclasses import dataclass
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QColor, QResizeEvent, QSyntaxHighlighter, QTextCursor, QTextDocument
+from PySide6.QtGui import QColor, QResizeEvent, QSyntaxHighlighter, QTextCursor, QTextDocument, QTextOption
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from desktop_chat.conversation.jsontext import well_formed
@@ -59,19 +60,27 @@ class _Editor(QPlainTextEdit):
         self.width_changed.emit()
 
 
-class TextPages(QWidget):
-    expanded = Signal()
+@dataclass
+class Reading:
+    """Where the user is in a text."""
 
-    def __init__(self, *, is_expanded: bool) -> None:
+    is_expanded: bool = False
+    page: int = 0
+    line: int = 0
+
+
+class TextPages(QWidget):
+    def __init__(self, reading: Reading) -> None:
         super().__init__()
         self.text = ""
         self._is_json = False
-        self._is_expanded = is_expanded
+        self._reading = reading
         self._starts = [0]
-        self._page = 0
         self.editor = _Editor()
         self.editor.setProperty("kind", "bare")
         self.editor.setReadOnly(True)
+        self.editor.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.editor.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         self.editor.setTextInteractionFlags(
             Qt.TextInteractionFlag.TextSelectableByMouse | Qt.TextInteractionFlag.TextSelectableByKeyboard
         )
@@ -79,28 +88,38 @@ class TextPages(QWidget):
         self.editor.setTabChangesFocus(True)
         self.editor.document().setDocumentMargin(2)
         self.editor.width_changed.connect(self._fit_height)
+        self.editor.width_changed.connect(self._restore_line)
+        self.editor.verticalScrollBar().actionTriggered.connect(self._remember_line)
         self._colours = JsonColours(self)
         self._more = controls.flat_button("", self._expand, kind="link")
         self._place = controls.label("", "muted", small=True)
         self._previous = controls.flat_button(
-            "Previous page", lambda: self._show(self._page - 1), kind="link"
+            "Previous page", lambda: self._show(reading.page - 1), kind="link"
         )
-        self._next = controls.flat_button("Next page", lambda: self._show(self._page + 1), kind="link")
+        self._next = controls.flat_button("Next page", lambda: self._show(reading.page + 1), kind="link")
         footer = controls.row(self._more, self._previous, self._next, None, self._place)
         self.setLayout(controls.column(self.editor, footer, spacing=2))
 
     def set_text(self, text: str, *, is_json: bool) -> None:
-        is_growing = bool(self.text) and text.startswith(self.text)
         self.text, self._is_json = text, is_json
         controls.restyle(self.editor, "face", "code" if is_json else "")
-        self._starts = self._starts[: self._page + 1] if is_growing else [0]
-        scrolled = self.editor.verticalScrollBar().value()
-        self._show(self._page if is_growing else 0)
-        self.editor.verticalScrollBar().setValue(scrolled if is_growing else 0)
+        self._starts, page, line = [0], 0, self._reading.line
+        while page < self._reading.page and self._page_end(page) < len(text):
+            page += 1
+        self._show(page)
+        self._reading.line = line
+        self._restore_line()
+
+    def _remember_line(self) -> None:
+        self._reading.line = self.editor.verticalScrollBar().sliderPosition()
+
+    def _restore_line(self) -> None:
+        if self._reading.line:
+            self.editor.verticalScrollBar().setValue(self._reading.line)
 
     def select(self, start: int, end: int) -> None:
         """Shows the page with this range of the text, and selects it."""
-        self._is_expanded = True
+        self._reading.is_expanded = True
         page = 0
         while self._page_end(page) <= start:
             page += 1
@@ -123,16 +142,17 @@ class TextPages(QWidget):
         return self._starts[page + 1]
 
     def _expand(self) -> None:
-        self._is_expanded = True
+        self._reading.is_expanded = True
         self._show(0)
         self.editor.setFocus()
-        self.expanded.emit()
 
     def _show(self, page: int) -> None:
-        self._page = page
+        self._reading.page, self._reading.line = page, 0
         start, end = self._starts[page], self._page_end(page)
         preview_end = _end_of(self.text, 0, PREVIEW_CHARACTERS, PREVIEW_LINES)
-        is_preview = not self._is_expanded and preview_end < len(self.text.rstrip()[: preview_end + 1])
+        is_preview = not self._reading.is_expanded and preview_end < len(
+            self.text.rstrip()[: preview_end + 1]
+        )
         shown = self.text[:preview_end].rstrip() + " …" if is_preview else self.text[start:end]
         document: QTextDocument | None = self.editor.document()
         self._colours.setDocument(None)

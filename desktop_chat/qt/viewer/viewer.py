@@ -1,7 +1,7 @@
 """The Text, Tree and Raw views of a payload, with find and copy."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from PySide6.QtCore import QEvent, Qt
@@ -14,7 +14,7 @@ from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.viewer.json_tree import JsonTree
 from desktop_chat.qt.viewer.payload import Payload
 from desktop_chat.qt.viewer.pictures import Picture
-from desktop_chat.qt.viewer.text_pages import TextPages
+from desktop_chat.qt.viewer.text_pages import Reading, TextPages
 
 VIEWS = ("Text", "Tree", "Raw")
 MAX_MATCHES = 10_000
@@ -25,7 +25,7 @@ class ViewerState:
     """Kept outside the widget, which is destroyed when it scrolls out of view."""
 
     view: str = "Text"
-    is_expanded: bool = False
+    reading: Reading = field(default_factory=Reading)
     query: str | None = None
     """None while the find bar is closed."""
     match: int = 0
@@ -39,8 +39,7 @@ class Viewer(QWidget):
         self.tabs = {name: controls.flat_button(name, partial(self.choose, name)) for name in VIEWS}
         for tab in self.tabs.values():
             tab.setCheckable(True)
-        self.pages = TextPages(is_expanded=state.is_expanded)
-        self.pages.expanded.connect(self._remember_expanded)
+        self.pages = TextPages(state.reading)
         self.tree = JsonTree()
         pictures = [Picture(str(block["source"]["data"]), tasks) for block in payload.images]
         self._pictures = pictures
@@ -82,11 +81,17 @@ class Viewer(QWidget):
 
     def set_payload(self, payload: Payload) -> None:
         self._payload = payload
-        self.choose(self._state.view)
+        self._show()
 
     def choose(self, view: str) -> None:
-        payload = self._payload
-        self._state.view = view
+        if view != self._state.view:
+            self._state.view, self._state.reading.page, self._state.reading.line = view, 0, 0
+        self._show()
+        if view != "Tree":
+            self._step(0)
+
+    def _show(self) -> None:
+        payload, view = self._payload, self._state.view
         for name, tab in self.tabs.items():
             tab.setChecked(name == view)
         for picture in self._pictures:
@@ -98,15 +103,11 @@ class Viewer(QWidget):
             self.tree.set_value(payload.value)
         else:
             self.pages.set_text(self._copied_text(), is_json=view == "Raw" or payload.is_json)
-            self._step(0)
 
     def _copied_text(self) -> str:
         if self._state.view == "Tree":
             return pretty(self._payload.value)
         return self._payload.raw_text if self._state.view == "Raw" else self._payload.text
-
-    def _remember_expanded(self) -> None:
-        self._state.is_expanded = True
 
     def open_find(self) -> None:
         self._state.query = self.query.text()
@@ -136,7 +137,6 @@ class Viewer(QWidget):
         self.found.setText(
             f"{self._state.match + 1:,} of {len(matches):,}{'+' * (len(matches) == MAX_MATCHES)}"
         )
-        self._remember_expanded()
         self.pages.select(*matches[self._state.match])
 
     def _owns(self, event: QKeyEvent) -> bool:
