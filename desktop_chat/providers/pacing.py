@@ -12,19 +12,36 @@ BACKLOG_BYTES = 32_000
 NETWORK_WAIT = 0.0005
 
 
-async def paced(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
-    count = frame_bytes = 0
-    asked = frame_start = time.perf_counter()
-    async for chunk in chunks:
+class Pacer:
+    def __init__(self) -> None:
+        self._count = self._frame_bytes = 0
+        self._asked = self._frame_start = time.perf_counter()
+
+    def arrived(self, size: int) -> bool:
+        """Whether to rest for a frame after this chunk."""
         now = time.perf_counter()
         # The first read after a rest always touches the network, so only a later wait shows an empty socket.
-        has_caught_up = frame_bytes > 0 and now - asked > NETWORK_WAIT
-        count += 1
-        frame_bytes += len(chunk)
+        has_caught_up = self._frame_bytes > 0 and now - self._asked > NETWORK_WAIT
+        self._count += 1
+        self._frame_bytes += size
+        if self._frame_bytes < BACKLOG_BYTES:
+            return has_caught_up and self._count > UNPACED_CHUNKS
+        if now - self._frame_start > FRAME:
+            self._frame_bytes, self._frame_start = 0, now
+        return False
+
+    def asking(self, *, has_rested: bool) -> None:
+        """Call it just before the next read."""
+        self._asked = time.perf_counter()
+        if has_rested:
+            self._frame_bytes, self._frame_start = 0, self._asked
+
+
+async def paced(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    pacer = Pacer()
+    async for chunk in chunks:
+        must_rest = pacer.arrived(len(chunk))
         yield chunk
-        if has_caught_up and count > UNPACED_CHUNKS and frame_bytes < BACKLOG_BYTES:
+        if must_rest:
             await asyncio.sleep(FRAME)
-            frame_bytes, frame_start = 0, time.perf_counter()
-        elif now - frame_start > FRAME and frame_bytes >= BACKLOG_BYTES:
-            frame_bytes, frame_start = 0, now
-        asked = time.perf_counter()
+        pacer.asking(has_rested=must_rest)

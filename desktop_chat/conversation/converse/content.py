@@ -31,6 +31,10 @@ def fits_converse(block: Block) -> bool:
     return block.get("type") in _SHARED_TYPES
 
 
+def is_run_by_bedrock(call_or_result: Json) -> bool:
+    return call_or_result.get("type", "tool_use") not in ("tool_use", "tool_result")
+
+
 def note_for(kind: object) -> Block:
     return text_block(f"(Content of type {kind} cannot be sent to this provider.)")
 
@@ -97,11 +101,10 @@ def _read(block: Json) -> Block:
         case "reasoningContent":
             text = value["reasoningText"]
             return {"type": "thinking", "thinking": text["text"], "signature": text.get("signature", "")}
-        # With a type, these belong to a tool that Bedrock runs itself.
-        case "toolUse" if "type" not in value:
+        case "toolUse" if not is_run_by_bedrock(value):
             call = {"id": value["toolUseId"], "name": value["name"], "input": value["input"]}
             return {"type": "tool_use", **call}
-        case "toolResult" if "type" not in value:
+        case "toolResult" if not is_run_by_bedrock(value):
             content = [block_from_converse(part) for part in value["content"]]
             return result_block(value["toolUseId"], content, is_error=value.get("status") == "error")
         case "image":

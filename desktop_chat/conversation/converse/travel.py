@@ -32,7 +32,7 @@ class Journey:
     def _fitted(self, content: list[Block], message: Message) -> list[Block]:
         fitted = []
         for block in content:
-            if fits_converse(block) if self._to_bedrock else block.get("type") != EXTRAS:
+            if fits_converse(block) if self._to_bedrock else not str(block.get("type")).startswith(EXTRAS):
                 fitted.append(self._adapted(block, message))
                 continue
             kind = next(iter(block["block"]), "") if block.get("type") == EXTRAS else block.get("type")

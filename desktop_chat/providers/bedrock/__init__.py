@@ -1,0 +1,1 @@
+"""Claude on Amazon Bedrock, through the Converse API."""
