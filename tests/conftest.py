@@ -94,7 +94,7 @@ def runner(loop_errors):
 @pytest.fixture
 def launcher(runner, server, monkeypatch):
     """Opens and closes workspaces. A test that expects a rejection takes it out of `server.rejections`."""
-    monkeypatch.setattr("desktop_chat.loop.turn.RETRY_WAITS", (0, 0, 0, 0))
+    monkeypatch.setattr("desktop_chat.loop.requesting.RETRY_WAITS", (0, 0, 0, 0))
     workspaces = Launcher()
     yield workspaces
     runner.run(workspaces.close_all())
@@ -102,10 +102,19 @@ def launcher(runner, server, monkeypatch):
 
 
 @pytest.fixture
-def workspace(launcher, runner, server, home):
+def provider():
+    """Which API `workspace` talks to. Parametrise a test over this name to choose others."""
+    return "anthropic"
+
+
+@pytest.fixture
+def workspace(launcher, runner, server, home, provider):
     """A workspace whose default profile is the stand-in server."""
+    os.environ.update(server.aws.variables)  # `home` restores the environment.
     opened = launcher.open(home)
-    runner.run(opened.accounts.save_profile(server_profile(server), key=server.key, default=True))
+    profile = server_profile(server, provider=provider)
+    key = server.key if profile.uses_key else None
+    runner.run(opened.accounts.save_profile(profile, key=key, default=True))
     return opened
 
 

@@ -4,9 +4,11 @@ import asyncio
 import random
 import time
 
+from desktop_chat.config.settings import Settings, SettingsFile
 from desktop_chat.workspace.workspace import Workspace
 from tests.benchmarks.harness import Figure, scene, scratch_home, window
 from tests.support.api_server import ApiServer
+from tests.support.driving import server_profile
 from tests.support.long_chats import sentence, store_long_chat
 from tests.support.replies import Reply, call, thinking
 from tests.support.wiki_server import WikiServer
@@ -62,23 +64,43 @@ def launch():
     yield Figure("Idle CPU in 10 s", ours[2], "s", 0.02, bare[2])
 
 
+def scene_with(provider, name, server, variables=None):
+    if provider == "anthropic":
+        return scene(name, server=server, variables=variables)
+    profile = server_profile(server, provider=provider)
+    with scratch_home() as home:
+        settings = Settings(profiles=(profile,), default_profile=profile.name)
+        SettingsFile(home / "settings.toml").change(lambda _: settings)
+        return scene(name, home=home, variables=server.aws.variables | (variables or {}))
+
+
 def first_turn():
+    result = _first_turn_with("anthropic")
+    yield Figure("Memory (PSS) after a turn with tools", result["megabytes"], "MB", 190)
+    yield Figure("Longest stall in the first turn, while the SDK loads", result["stall"], "ms", 50)
+    yield Figure("Longest stall in the first Bedrock turn", _first_turn_with("bedrock")["stall"], "ms", 50)
+
+
+def _first_turn_with(provider):
     with ApiServer() as server, WikiServer() as wiki:
         calls = [call("get_article", {"search_term": name}) for name in ("Christopher Nolan", "Ben Stiller")]
         server.script(Reply(thinking("Look both up."), *calls), Reply(markdown(2000), delay=0.004))
-        result = scene("first_turn", server=server, variables={"DESKTOP_CHAT_WIKIPEDIA_API": wiki.api_url})
-    yield Figure("Memory (PSS) after a turn with tools", result["megabytes"], "MB", 190)
-    yield Figure("Longest stall in the first turn, while the SDK loads", result["stall"], "ms", 50)
+        return scene_with(provider, "first_turn", server, {"DESKTOP_CHAT_WIKIPEDIA_API": wiki.api_url})
 
 
 def streaming():
-    def measure(name):
-        with ApiServer() as server:
-            server.script(Reply("Ready."), Reply(markdown(20_000), chunk=4, delay=0.002))
-            return scene(name, server=server)
+    text = markdown(20_000)
 
-    yield Figure("Stream 20,000 characters, 5,000 deltas in 10 s", measure("stream")["cpu"], "CPU-s", 2.0)
+    def measure(name, provider="anthropic"):
+        with ApiServer() as server:
+            server.script(Reply("Ready."), Reply(text, chunk=4, delay=0.002))
+            return scene_with(provider, name, server)
+
+    cpu, bedrock_cpu = measure("stream")["cpu"], measure("stream", "bedrock")["cpu"]
+    yield Figure("Stream 20,000 characters, 5,000 deltas in 10 s", cpu, "CPU-s", 2.0)
     yield Figure("Longest stall in that stream", measure("stream_stalls")["stall"], "ms", 50)
+    yield Figure("The same stream from Bedrock", bedrock_cpu, "CPU-s")
+    yield Figure("Bedrock's stream, against Anthropic's", bedrock_cpu / cpu, "x", 1.25)
 
 
 def opening():

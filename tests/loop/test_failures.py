@@ -16,7 +16,7 @@ def rate_limited(seconds):
     return HttpError(429, "rate_limit_error", "Slow down", {"retry-after": seconds})
 
 
-@pytest.mark.parametrize("fault", [EndEarly(3), EndEarly(-1), Drop(3), ErrorEvent(3)])
+@pytest.mark.parametrize("fault", [EndEarly(3), EndEarly(-2), Drop(-1), Drop(3), ErrorEvent(3)])
 async def test_a_broken_stream_is_shown_but_not_sent_and_its_retry_is_another_attempt(chat, server, fault):
     server.script(Reply("Partial", call("calculate", {"expression": "1"}), fault=fault), Reply("Whole."))
     await chat.send("Go")
@@ -25,6 +25,13 @@ async def test_a_broken_stream_is_shown_but_not_sent_and_its_retry_is_another_at
     assert (text_of(failed.partial), failed.reply, retried.failure) == ("Partial", None, None)
     assert server.requests[0].raw == server.requests[1].raw
     assert (texts(chat), outcomes(chat)) == (["Go", "Whole."], [])
+
+
+@pytest.mark.parametrize(("provider", "count"), [("anthropic", 2), ("bedrock", 1)])
+async def test_the_last_event_is_needed_unless_it_only_holds_usage(chat, server, count):
+    server.script(Reply("Whole.", fault=EndEarly(-1)), Reply("Whole."))
+    await chat.send("Go")
+    assert (texts(chat), len(attempts(chat))) == (["Go", "Whole."], count)
 
 
 @pytest.mark.parametrize(
@@ -55,7 +62,6 @@ async def test_a_passing_failure_is_retried(chat, server, failure):
         (HttpError(400, "invalid_request_error", "odd"), "rejected", Remedy.EDIT),
         (HttpError(500, "api_error", "no", {"x-should-retry": "false"}), "failed", Remedy.RETRY),
         (rate_limited("3600"), "rate limit", Remedy.RETRY),
-        (Reply("Hi", fault=ErrorEvent(3, "billing_error", "no")), "credit", Remedy.BILLING),
     ],
 )
 async def test_a_lasting_failure_is_explained_at_once(chat, server, failure, words, remedy):
@@ -66,6 +72,17 @@ async def test_a_lasting_failure_is_explained_at_once(chat, server, failure, wor
     assert (len(server.requests), chat.conversation.summary.status) == (1, "failed")
     await chat.resume()
     assert (texts(chat), chat.conversation.summary.status) == (["Go", "Mended."], "idle")
+
+
+@pytest.mark.parametrize(
+    ("provider", "kind", "remedy"),
+    [("anthropic", "billing_error", Remedy.BILLING), ("bedrock", "validationException", Remedy.EDIT)],
+)
+async def test_a_lasting_failure_inside_a_stream_is_not_retried(chat, server, kind, remedy):
+    server.script(Reply("Hi", fault=ErrorEvent(3, kind, "no")))
+    await chat.send("Go")
+    assert remedy in chat.notice.remedies
+    assert (len(server.requests), chat.conversation.summary.status) == (1, "failed")
 
 
 async def test_retries_are_announced_and_limited_and_the_failure_survives_a_restart(

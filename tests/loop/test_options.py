@@ -37,7 +37,6 @@ async def test_the_defaults(chat, server):
         ({"model": HAIKU, "effort": "low"}, "output_config", None),
         ({"thinking": "omitted"}, "thinking", {"type": "adaptive", "display": "omitted"}),
         ({"thinking": "off"}, "thinking", {"type": "adaptive", "display": "omitted"}),
-        ({"model": "claude-sonnet-5-5", "thinking": "off"}, "thinking", {"type": "between_tools"}),
         ({"model": OLD_SONNET, "thinking": "off"}, "thinking", {"type": "disabled"}),
         ({"model": HAIKU}, "thinking", {"type": "enabled", "budget_tokens": 8000, "display": "summarized"}),
         ({"model": HAIKU, "max_tokens": 1024}, "thinking", None),
@@ -49,6 +48,14 @@ async def test_an_option_is_sent_as_the_model_allows(workspace, chat, server, op
     await chat.change_options(**options)
     await chat.send("Go")
     assert server.requests[0].body.get(field) == value
+
+
+@pytest.mark.parametrize("provider", ["anthropic"])
+async def test_listed_capabilities_beat_a_guess_from_the_id(workspace, chat, server):
+    await workspace.accounts.fetch_models(workspace.accounts.default_profile)
+    await chat.change_options(model="claude-sonnet-5-5", thinking="off")
+    await chat.send("Go")
+    assert server.requests[0].body["thinking"] == {"type": "between_tools"}
 
 
 async def test_a_typed_model_gets_options_that_it_accepts(chat, server):
@@ -95,13 +102,16 @@ async def test_options_that_the_api_would_reject_are_caught_first(chat, server, 
 
 
 @pytest.mark.parametrize("options", [{"tools_on": False}, {"tool_choice": "none"}])
-async def test_with_tools_off_earlier_calls_still_go_out_and_new_ones_are_declined(chat, server, options):
+async def test_with_tools_off_earlier_calls_still_go_out_and_new_ones_are_declined(
+    chat, server, provider, options
+):
     server.script(Reply(SUM), Reply("42."), Reply(SUM))
     await chat.send("Go")
     await chat.change_options(**options)
     await chat.send("Again")
     body = server.requests[2].body
-    assert (body["tools"], body["tool_choice"]) == (server.requests[0].body["tools"], {"type": "none"})
+    assert body["tools"] == server.requests[0].body["tools"]
+    assert body.get("tool_choice") == {"anthropic": {"type": "none"}, "bedrock": None}[provider]
     assert outcomes(chat) == ["ok", "denied"]
 
 

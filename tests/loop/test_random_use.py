@@ -7,9 +7,10 @@ from collections import Counter
 
 import pytest
 
+from desktop_chat.config.profiles import DEFAULT_BEDROCK_MODEL
 from desktop_chat.conversation import rules
 from desktop_chat.conversation.events import StateChanged
-from desktop_chat.conversation.options import DEFAULT_SYSTEM
+from desktop_chat.conversation.options import DEFAULT_MODEL, DEFAULT_SYSTEM
 from tests.support.driving import add_tool, messages, next_event, server_profile
 from tests.support.replies import Drop, EndEarly, ErrorEvent, HttpError, RawResponse, Reply, call, thinking
 
@@ -32,7 +33,8 @@ OPTIONS = (
 
 
 class UnrulyModel:
-    def __init__(self, seed):
+    def __init__(self, seed, may_pause):
+        self._may_pause = may_pause
         self._random = random.Random(seed)
         self._numbers = itertools.count()
 
@@ -45,10 +47,8 @@ class UnrulyModel:
         blocks = [block for _ in range(choice([0, 1, 2, 2, 3, 4])) for block in self._blocks()]
         reason = choice(STOP_REASONS) if chance() < 0.15 else None
         if chance() < 0.1:
-            blocks, reason = (
-                [*blocks, self._search(), *choice([[], [thinking("Wait."), "Soon."]])],
-                "pause_turn",
-            )
+            blocks += [self._search(), *choice([[], [thinking("Wait."), "Soon."]])]
+            reason = "pause_turn" if self._may_pause else reason
         fault = choice([Drop, EndEarly, ErrorEvent])(self._random.randrange(12)) if chance() < 0.1 else None
         return Reply(
             *self._open_searches(body), *blocks, stop_reason=reason, fault=fault, chunk=choice([5, 99])
@@ -109,6 +109,8 @@ class RestlessUser:
         chat, choice = self.chat, self._random.choice
         everything = [chat.conversation.message(id_) for id_ in range(1, chat.conversation.next_id)]
         prompts, replies = [m.id for m in everything if m.is_prompt], [m.id for m in everything if m.reply]
+        if chat.options.model == DEFAULT_BEDROCK_MODEL:
+            await chat.change_options(model=DEFAULT_MODEL)  # The server knows this id under both APIs.
         if self._random.random() < 0.4:
             await chat.change_options(**choice(OPTIONS))
         if self._random.random() < 0.1:
@@ -164,10 +166,12 @@ def assert_each_call_has_one_result(chat):
 
 @pytest.mark.parametrize("seed", SEEDS)
 async def test_no_mix_of_actions_and_faults_gives_a_rejected_request(
-    launcher, workspace, server, caplog, seed
+    launcher, workspace, server, caplog, provider, seed
 ):
-    await workspace.accounts.save_profile(server_profile(server, "Second"), key=server.key)
-    server.respond = UnrulyModel(seed)
+    # With every other seed, a Bedrock conversation also moves to Anthropic and back. Converse never pauses.
+    second = "anthropic" if seed % 2 else provider
+    await workspace.accounts.save_profile(server_profile(server, "Second", second), key=server.key)
+    server.respond = UnrulyModel(seed, may_pause=provider == "anthropic")
     user = RestlessUser(seed, launcher, workspace)
     for _ in range(STEPS):
         await user.step()
@@ -175,7 +179,7 @@ async def test_no_mix_of_actions_and_faults_gives_a_rejected_request(
         assert (server.rejections, caplog.messages, chat.holds_lock) == ([], [], False)
         assert_each_call_has_one_result(chat)
         if chat.is_saved:
-            problems = rules.check(await chat.request_body())
+            problems = rules.check(await chat.request_body(provider))
             assert [problem for problem in problems if problem.path != "tool_choice"] == []
     assert set(Counter(user.worked).values()) <= {1}
     assert len(server.requests) > STEPS / 2

@@ -25,6 +25,10 @@ async def test_a_whole_reply_without_calls_ends_the_turn(chat, server, reason):
         ("model_context_window_exceeded", "context window", Remedy.SHRINK, True),
         ("refusal", "declined", Remedy.EDIT, False),
         ("schema_enforcement_failed", "strict schema", Remedy.RETRY, False),
+        ("guardrail_intervened", "guardrail", Remedy.EDIT, False),
+        ("content_filtered", "content filter", Remedy.EDIT, False),
+        ("malformed_model_output", "malformed reply", Remedy.RETRY, False),
+        ("malformed_tool_use", "malformed tool call", Remedy.RETRY, False),
         ("server_timeout", "server_timeout", Remedy.RETRY, True),
         ("compaction", "compaction", Remedy.RETRY, True),
         ("something_new", "something_new", Remedy.RETRY, True),
@@ -79,6 +83,7 @@ async def test_thinking_without_a_signature_is_shown_and_never_sent(chat, server
     assert sent_blocks(server.requests[1], "thinking") == []
 
 
+@pytest.mark.parametrize("provider", ["anthropic"])
 async def test_a_paused_turn_goes_on_with_its_reply_unchanged(chat, server):
     server.script(Reply(thinking("Search."), SEARCH, stop_reason="pause_turn"), Reply(FOUND, "Found."))
     await chat.send("Go")
@@ -106,6 +111,7 @@ async def test_an_abandoned_server_call_is_left_out_with_the_thinking_that_it_si
     assert server.requests[1].body["messages"][1]["content"] == [{"type": "text", "text": "Wait."}]
 
 
+@pytest.mark.parametrize("provider", ["anthropic"])
 async def test_unknown_blocks_and_fields_survive_a_restart_and_go_back_intact(
     launcher, workspace, chat, server
 ):

@@ -75,10 +75,14 @@ async def test_stop_in_a_stream_closes_it_and_keeps_the_text(workspace, chat, se
 
 
 @pytest.mark.parametrize("after", range(1, 16))
-async def test_stop_after_any_event_runs_nothing_and_leaves_a_valid_history(workspace, chat, server, after):
+async def test_stop_after_any_event_runs_nothing_and_leaves_a_valid_history(
+    workspace, chat, server, provider, after
+):
     server.script(Reply(thinking("Hm."), "Text", SUM, SUM, chunk=99, fault=Hold(after)))
     seen = iter(range(1, 99))
-    arrived = next_event(workspace, ReplyGrew, lambda event: next(seen) == after)
+    # Converse has no frame for the start of thinking or text.
+    last = after - (provider == "bedrock" and after in (2, 6))
+    arrived = next_event(workspace, ReplyGrew, lambda event: next(seen) == last)
     turn = chat.send("Go")
     await arrived
     chat.stop()

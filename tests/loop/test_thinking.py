@@ -34,8 +34,10 @@ async def test_thinking_goes_back_across_restarts_and_harmless_changes(launcher,
     "change",
     [{"system": "Other"}, {"disabled_tools": ("calculate",)}, {"tools_on": False}, {"profile": "Second"}],
 )
-async def test_thinking_left_out_after_a_change_stays_out_when_it_is_undone(workspace, chat, server, change):
-    await workspace.accounts.save_profile(server_profile(server, "Second"), key=server.key)
+async def test_thinking_left_out_after_a_change_stays_out_when_it_is_undone(
+    workspace, chat, server, provider, change
+):
+    await workspace.accounts.save_profile(server_profile(server, "Second", provider), key=server.key)
     before = {name: getattr(chat.options, name) for name in change}
     await chat.send("One")
     for options in (change, before):

@@ -134,9 +134,11 @@ async def test_retry_after_is_seconds_or_a_date(read, header, seconds):
     assert raised.value.retry_after == seconds
 
 
-async def test_models_are_listed_from_every_page_with_their_capabilities(provider, server):
+async def test_models_are_listed_from_every_page_with_their_capabilities(anthropic_provider, server):
     server.page_size = 2
-    listed = {m.id: (m.max_tokens, set(m.thinking_types), m.efforts) for m in await provider.models()}
+    listed = {
+        m.id: (m.max_tokens, set(m.thinking_types), m.efforts) for m in await anthropic_provider.models()
+    }
     assert listed == {m.id: (m.max_tokens, set(m.thinking), m.efforts) for m in server.models.values()}
 
 
@@ -148,6 +150,6 @@ async def test_models_are_listed_from_every_page_with_their_capabilities(provide
         {"data": [{"id": "smol", "capabilities": {"thinking": None}}], "has_more": True, "last_id": "smol"},
     ],
 )
-async def test_a_model_needs_only_an_id(provider, monkeypatch, page):
+async def test_a_model_needs_only_an_id(anthropic_provider, monkeypatch, page):
     monkeypatch.setattr("tests.support.api_server.model_page", lambda *_: page)
-    assert await provider.models() == [Model("smol", "smol")]
+    assert await anthropic_provider.models() == [Model("smol", "smol")]

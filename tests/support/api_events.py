@@ -31,6 +31,8 @@ def build_message(reply, request, ledger):
     content = []
     for scripted in reply.blocks:
         block = _build_block(scripted, prefix)
+        if isinstance(scripted, Call) and request.provider == "bedrock":
+            del block["caller"]
         if isinstance(scripted, dict) and block["type"] in THINKING_BLOCKS:
             ledger.seals[token_of(block)] = prefix.seal(block.get("thinking", ""))
         prefix.add("assistant", block)

@@ -250,6 +250,9 @@ def _read_message(path, message):
 
 def _check_block(path, block, role):
     kind = _check_tagged(path, block, BLOCKS)
+    # Other unknown types pass, as the real API gains new ones.
+    is_foreign = kind.startswith("converse") or "converse" in block
+    _require(not is_foreign, f"{path}: Input does not match any of the expected tags")
     owner = BLOCK_ROLES.get(kind, role)
     _require(role == owner, f"{path}: `{kind}` blocks can only be in `{owner}` messages")
     if kind == "text":

@@ -6,16 +6,20 @@ import threading
 import zlib
 from contextlib import closing, contextmanager
 
-from desktop_chat.config.profiles import Profile
+from desktop_chat.config.profiles import DEFAULT_BEDROCK_MODEL, Profile
 from desktop_chat.conversation.blocks import text_of
 from desktop_chat.conversation.events import ReplyGrew
 from desktop_chat.tools.protocol import Tool
 from desktop_chat.workspace.workspace import Workspace
+from tests.support.converse_account import REGION
 
 DATABASE = "conversations.db"
 
 
-def server_profile(server, name="Test"):
+def server_profile(server, name="Test", provider="anthropic"):
+    """A Bedrock profile signs with the credentials that the `workspace` fixture puts in the environment."""
+    if provider == "bedrock":
+        return Profile(name, "bedrock", server.url, DEFAULT_BEDROCK_MODEL, region=REGION)
     return Profile(name, address=server.url)
 
 
