@@ -98,13 +98,13 @@ def list_conversations(as_json: bool) -> None:
 @click.option(
     "--format",
     "format_name",
-    type=click.Choice(["anthropic", "converse"]),
+    type=click.Choice(["anthropic", "converse", "har"]),
     default="anthropic",
     show_default=True,
 )
 @click.option("-o", "--output", type=click.Path(dir_okay=False, readable=False), default="-", metavar="FILE")
 def export(conversation_id: str, format_name: str, output: str) -> None:
-    """Print a conversation as a request body."""
+    """Print a conversation as a request body, or its HTTP traffic as HAR."""
     from desktop_chat.cli.opening import opened_workspace
     from desktop_chat.cli.terminal import safe_json
     from desktop_chat.workspace.exports import export_text

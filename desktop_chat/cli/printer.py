@@ -9,7 +9,7 @@ from desktop_chat.conversation.blocks import text_of
 from desktop_chat.conversation.events import Event, MessageAdded, ReplyGrew, RetryScheduled, RunChanged
 from desktop_chat.conversation.messages import Message
 from desktop_chat.conversation.notices import Notice, Remedy
-from desktop_chat.conversation.runs import Run
+from desktop_chat.conversation.runs import Run, byte_count
 from desktop_chat.conversation.short_answers import short_answer
 from desktop_chat.workspace.chat import Chat
 
@@ -66,7 +66,7 @@ class TurnPrinter:
 
     def _finish_reply(self, message: Message) -> None:
         assert message.reply
-        is_answer = not (message.calls or message.continues_turn or message.reply.is_discarded)
+        is_answer = message.is_answer
         if message.reply.short:
             self._show(short_answer(message.text, is_final=True) if is_answer else "")
         elif is_answer or self._streams:
@@ -86,10 +86,11 @@ class TurnPrinter:
 
 def _result_line(run: Run) -> str:
     text = text_of(run.returned)
-    facts = [wording.one_line(text, 200) if run.failed else wording.size(len(text.encode(errors="replace")))]
+    facts = [wording.one_line(text, 200) if run.failed else wording.size(byte_count(run.returned))]
     if run.seconds is not None:
         facts.append(wording.duration(run.seconds))
-    return f"← {run.tool} {wording.outcome_label(run.outcome or '')}: {' · '.join(facts + run.changes)}"
+    said = " · ".join(filter(None, [run.stand_in, *facts, *run.changes]))
+    return f"← {run.tool} {wording.outcome_label(run.outcome or '')}: {said}"
 
 
 def explain(notice: Notice, conversation_id: str) -> None:

@@ -14,7 +14,8 @@ from desktop_chat.cli.terminal import say
 from desktop_chat.config.profiles import AWS_ENVIRONMENT, Profile
 from desktop_chat.conversation.options import TOOL_MODES
 from desktop_chat.workspace.accounts import Accounts
-from desktop_chat.workspace.chat import RUNNING_ELSEWHERE, Chat, ChatError
+from desktop_chat.workspace.chat import Chat
+from desktop_chat.workspace.custody import RUNNING_ELSEWHERE, ChatError
 from desktop_chat.workspace.workspace import Workspace
 
 

@@ -19,7 +19,11 @@ class Attempt(Struct, omit_defaults=True, kw_only=True):
     model: str
     setup: str
     started: float
+    account: str = ""
     short: bool = False
+    is_sample: bool = False
+    """Its reply is kept in `partial`, and joins no branch."""
+    drops_thinking: bool = False
     url: str = ""
     request_headers: dict[str, str] = {}
     status: int | None = None
@@ -27,11 +31,24 @@ class Attempt(Struct, omit_defaults=True, kw_only=True):
     first_event: float | None = None
     ended: float | None = None
     usage: Usage = Usage()
+    cost: float | None = None
+    """An estimate in US dollars. None if the price is unknown."""
     reply: int | None = None
     failure: Notice | None = None
     partial: list[Block] = []
     """What had arrived when it failed. Shown, never sent."""
     fragments: dict[int, str] = {}
+
+    def _response_header(self, *names: str) -> str:
+        return next((value for name, value in self.response_headers.items() if name.lower() in names), "")
+
+    @property
+    def request_id(self) -> str:
+        return self._response_header("request-id", "x-amzn-requestid")
+
+    @property
+    def response_type(self) -> str:
+        return self._response_header("content-type")
 
 
 def without_credentials(headers: Mapping[str, str]) -> dict[str, str]:

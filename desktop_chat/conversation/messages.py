@@ -47,6 +47,7 @@ class Reply(Struct, frozen=True, omit_defaults=True, kw_only=True):
     stop_reason: str | None = None
     stop_details: dict[str, Any] | None = None
     usage: Usage = Usage()
+    cost: float | None = None
     seconds: float = 0.0
     thinking_seconds: dict[int, float] = {}
     fragments: dict[int, str] = {}
@@ -99,6 +100,11 @@ class Message(Struct, frozen=True, omit_defaults=True, kw_only=True):
     @property
     def is_prompt(self) -> bool:
         return self.role == "user" and not self.is_results
+
+    @property
+    def is_answer(self) -> bool:
+        """Whether this is a turn's last word, and not a remark on the way to it."""
+        return self.reply is not None and not (self.calls or self.continues_turn or self.reply.is_discarded)
 
     @property
     def text(self) -> str:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from desktop_chat.conversation.breakpoints import Breakpoint, Stub
 from desktop_chat.conversation.jsontext import to_wire
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
@@ -38,6 +39,8 @@ class Options(Struct, frozen=True):
     """One of TOOL_MODES, or a tool's name."""
     short_answers: bool = False
     round_limit: int = 25
+    breakpoints: tuple[Breakpoint, ...] = ()
+    stubs: tuple[Stub, ...] = ()
 
     @property
     def forces_tool(self) -> bool:

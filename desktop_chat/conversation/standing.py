@@ -4,7 +4,13 @@ from desktop_chat.conversation.attempts import Attempt
 from desktop_chat.conversation.blocks import is_blank_text, is_thinking
 from desktop_chat.conversation.messages import Message
 from desktop_chat.conversation.notices import Notice, Remedy, stop_notice
+from desktop_chat.conversation.runs import Run
 from desktop_chat.conversation.tree import Conversation
+
+
+def pause_label(run: Run) -> str:
+    is_before = run.pause is not None and run.pause.stage == "before"
+    return f"Paused before {run.tool}" if is_before else f"Paused on the result of {run.tool}"
 
 
 def reply_notice(message: Message) -> Notice | None:
@@ -18,7 +24,7 @@ def failures_before(conversation: Conversation, parent_id: int, following: Messa
     """The failed attempts that led up to `following`, or that are the last word after the parent."""
     failures: list[Attempt] = []
     for attempt in conversation.attempts(parent_id):
-        if attempt.failure:
+        if attempt.failure and not attempt.is_sample:
             failures.append(attempt)
         elif attempt.reply is not None:
             if following and attempt.reply == following.id:
@@ -34,6 +40,8 @@ def unfinished_notice(conversation: Conversation) -> Notice | None:
         return None
     if failures := failures_before(conversation, last.id, None):
         return failures[-1].failure
+    if paused := conversation.paused_runs():
+        return Notice(f"{pause_label(paused[0])}.", "Open the conversation in the window to go on.")
     if last.is_prompt:
         return Notice("This message has no reply yet.", "", (Remedy.RETRY,))
     reply = conversation.message(last.parent) if last.is_results else last

@@ -22,6 +22,9 @@ class Summary(Struct):
     status: Status = "idle"
     calls: int = 0
     failed_calls: int = 0
+    cost: float = 0.0
+    unpriced: int = 0
+    """Requests that `cost` leaves out, as their price is unknown."""
 
 
 class Records(Protocol):
@@ -104,6 +107,10 @@ class Conversation:
     def siblings(self, message_id: int) -> list[int]:
         return self._children[self._parents[message_id]]
 
+    def leaves(self) -> list[int]:
+        """The last message of each branch, oldest first."""
+        return [id_ for id_ in range(1, self.next_id) if id_ not in self._children]
+
     def newest_leaf(self, message_id: int) -> int:
         while children := self._children.get(message_id):
             message_id = children[-1]
@@ -144,6 +151,14 @@ class Conversation:
         if results is not None and results.is_results:
             runs = [run for run in runs if run.id in results.runs]
         return sorted({run.position: run for run in runs}.values(), key=lambda run: run.position)
+
+    def open_runs(self) -> list[Run]:
+        """The runs of a reply at the head, which has no results yet."""
+        last = self.last
+        return self.current_runs(last.id) if last and last.calls else []
+
+    def paused_runs(self) -> list[Run]:
+        return [run for run in self.open_runs() if run.pause]
 
     def attempts(self, parent_id: int) -> list[Attempt]:
         """Every attempt to answer this message, oldest first."""

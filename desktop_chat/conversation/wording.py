@@ -43,5 +43,24 @@ def tokens(count: int) -> str:
     return f"{scaled:.1f}".removesuffix(".0") + unit
 
 
+def money(dollars: float | None) -> str:
+    """Every cost is an estimate from list prices."""
+    if dollars is None:
+        return "price unknown"
+    return (
+        f"~${dollars:,.2f}"
+        if dollars >= 1
+        else f"~${dollars:.3f}"
+        if dollars >= 0.001 or not dollars
+        else "<$0.001"
+    )
+
+
+def total_cost(dollars: float, unpriced: int) -> str:
+    if unpriced and not dollars:
+        return money(None)
+    return money(dollars) + (f" + {unpriced} unpriced" if unpriced else "")
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")

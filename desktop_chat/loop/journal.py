@@ -1,11 +1,14 @@
 """The one way to change a conversation's history: in memory, queued for the store, and announced."""
 
+import asyncio
 import time
 from collections.abc import Callable
 from typing import Any
 
+from msgspec.structs import replace
+
 from desktop_chat.conversation.attempts import Attempt
-from desktop_chat.conversation.blocks import Block, text_block
+from desktop_chat.conversation.blocks import text_block
 from desktop_chat.conversation.events import (
     AttemptChanged,
     BranchChanged,
@@ -15,10 +18,11 @@ from desktop_chat.conversation.events import (
     RunChanged,
 )
 from desktop_chat.conversation.messages import Message
-from desktop_chat.conversation.runs import Outcome, Run
+from desktop_chat.conversation.runs import Outcome, Pause, Run, Stage
 from desktop_chat.conversation.stream import LiveReply
 from desktop_chat.conversation.tree import Conversation
 from desktop_chat.store.records import ConversationRecords
+from desktop_chat.tools.output import prepare_result
 
 
 class Journal:
@@ -32,6 +36,9 @@ class Journal:
         """The reply that is streaming now."""
         self.retry: RetryScheduled | None = None
         """The retry that is being waited for."""
+        self.decided = asyncio.Event()
+        """Set when the user has decided about a paused call, until the loop has seen it."""
+        self.is_stepping = False
 
     async def commit(self) -> None:
         self.records.save_progress(self.conversation)
@@ -51,60 +58,91 @@ class Journal:
         conversation.summary.updated = message.created
         self.records.save_message(message)
         for call in message.calls:
-            conversation.last_run += 1
-            conversation.summary.calls += 1
-            run = Run(
-                id=conversation.last_run,
-                message=message.id,
-                position=call.position,
-                call_id=call.id,
-                tool=call.name,
+            self._store_run(
+                Run(
+                    id=0,
+                    message=message.id,
+                    position=call.position,
+                    call_id=call.id,
+                    tool=call.name,
+                    arguments=call.arguments,
+                )
             )
-            conversation.runs(message.id).append(run)
-            self.records.save_run(run)
         self.records.save_progress(conversation)
         self.emit(MessageAdded(message))
         return message
+
+    def add_run(self, run: Run) -> None:
+        """Adds another run of a past call, under a new id."""
+        self.emit(RunChanged(self._store_run(run)))
+
+    def _store_run(self, template: Run) -> Run:
+        conversation = self.conversation
+        conversation.last_run += 1
+        conversation.summary.calls += template.copy_of is None
+        run = replace(template, id=conversation.last_run, created=time.time())
+        conversation.runs(run.message).append(run)
+        self.records.save_run(run)
+        return run
 
     def save_run(self, run: Run) -> None:
         self.records.save_run(run)
         self.emit(RunChanged(run))
 
-    def finish_run(self, run: Run, outcome: Outcome, returned: str | list[Block]) -> None:
-        run.state, run.outcome = "done", outcome
-        run.returned = [text_block(returned)] if isinstance(returned, str) else returned
+    def hold_run(self, run: Run, stage: Stage, reason: str) -> None:
+        run.state, run.pauses = "held", [*run.pauses, Pause(stage, reason, time.time())]
+        self.save_run(run)
+
+    def finish_run(self, run: Run, outcome: Outcome, returned: str) -> None:
+        """Ends a run that the tool did not answer."""
+        run.outcome, run.returned, run.altered = outcome, [text_block(returned)], None
         if run.started is not None and run.ended is None and outcome != "interrupted":
             run.ended = time.time()
-        self.conversation.summary.failed_calls += run.failed
+        self.release_run(run)
+
+    def release_run(self, run: Run) -> None:
+        """Ends a run that has its result."""
+        if run.pause:
+            run.pause.ended = time.time()
+        run.state = "done"
+        self.conversation.summary.failed_calls += run.is_fault and run.copy_of is None
         self.save_run(run)
 
     def open_runs(self) -> list[Run]:
-        """The runs of a reply at the head, which has no results yet."""
-        last = self.conversation.last
-        return self.conversation.current_runs(last.id) if last and last.calls else []
+        return self.conversation.open_runs()
 
     def add_results_if_complete(self) -> None:
         runs = self.open_runs()
         if runs and all(run.state == "done" for run in runs):
             self.add_message(role="user", content=[run.result for run in runs], runs=[run.id for run in runs])
 
-    def stop_open_runs(self) -> None:
+    def stop_open_runs(self, *, keep_pauses: bool = False) -> None:
         """Gives every open call its result, so that the next request is accepted."""
+        keeps_waiting = keep_pauses and bool(self.conversation.paused_runs())
         for run in self.open_runs():
-            if run.state == "running":
+            if run.state == "done" or (keeps_waiting and run.state != "running"):
+                continue
+            if run.outcome:
+                prepare_result(run)
+                self.release_run(run)
+            elif run.state == "running":
                 self.finish_run(
                     run, "stopped", "Stopped by the user while running; it may have taken effect."
                 )
-            elif run.state != "done":
+            else:
                 self.finish_run(run, "stopped", "Not run: the user stopped the turn.")
         self.add_results_if_complete()
+
+    async def messages(self, message_ids: list[int]) -> list[Message]:
+        """Reads those that are not in memory yet on the store's thread."""
+        conversation = self.conversation
+        conversation.remember(await self.records.messages(conversation.unread(message_ids)))
+        return [conversation.message(message_id) for message_id in message_ids]
 
     def begin_attempt(self, **fields: Any) -> Attempt:
         conversation = self.conversation
         conversation.last_attempt += 1
-        attempt = Attempt(
-            id=conversation.last_attempt, parent=conversation.head, started=time.time(), **fields
-        )
+        attempt = Attempt(id=conversation.last_attempt, started=time.time(), **fields)
         conversation.attempts(attempt.parent).append(attempt)
         self.save_attempt(attempt)
         return attempt

@@ -2,12 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import aclosing
 
 from desktop_chat.conversation.attempts import Attempt, without_credentials
 from desktop_chat.conversation.events import ReplyGrew
-from desktop_chat.conversation.messages import Message, Reply
+from desktop_chat.conversation.messages import Message, Reply, Usage
 from desktop_chat.conversation.notices import Notice, RequestError
 from desktop_chat.conversation.request import Request
 from desktop_chat.conversation.stream import LiveReply, StreamEvent
@@ -19,7 +19,10 @@ STALL_SECONDS = 300.0
 
 
 class Recording:
-    def __init__(self, journal: Journal, attempt: Attempt) -> None:
+    def __init__(
+        self, journal: Journal, attempt: Attempt, price: Callable[[str, Usage], float | None] | None = None
+    ) -> None:
+        self._price = price
         self.attempt = attempt
         self.live = LiveReply()
         self._journal = journal
@@ -74,14 +77,15 @@ class Recording:
                 self.attempt.first_event = self.attempt.first_event or time.time()
                 self.live.add(event)
                 self._events.append(event)
-                self._journal.emit(grew)
+                if not self.attempt.is_sample:
+                    self._journal.emit(grew)
 
     def _save_part(self) -> None:
         if self._raw or self._events:
             self._journal.records.save_response_part(self.attempt.id, b"".join(self._raw), self._events)
             self._raw, self._events = [], []
 
-    def succeed(self, request: Request, account: str) -> Message:
+    def succeed(self, request: Request) -> Message:
         live, attempt = self.live, self.attempt
         live.finish()
         attempt.reply = self._journal.conversation.next_id
@@ -93,11 +97,12 @@ class Recording:
             stop_reason=live.stop_reason,
             stop_details=live.stop_details,
             usage=live.usage,
+            cost=attempt.cost,
             seconds=round(time.time() - attempt.started, 3),
             thinking_seconds=live.thinking_seconds,
             fragments=live.fragments,
             short=attempt.short,
-            account=account,
+            account=attempt.account,
             setup=attempt.setup,
             prefix=request.history.prefix,
             thinking_left_out=request.history.thinking_left_out,
@@ -107,6 +112,13 @@ class Recording:
 
     def fail(self, notice: Notice) -> None:
         self.attempt.failure = notice
+        self._keep_content()
+
+    def keep_as_sample(self) -> None:
+        self.live.finish()
+        self._keep_content()
+
+    def _keep_content(self) -> None:
         self.attempt.partial, self.attempt.fragments = self.live.content, self.live.fragments
         self._end()
 
@@ -114,4 +126,9 @@ class Recording:
         self._save_part()
         self._journal.live = None
         self.attempt.ended, self.attempt.usage = time.time(), self.live.usage
+        if self.live.usage != Usage():
+            summary = self._journal.conversation.summary
+            self.attempt.cost = self._price(self.attempt.model, self.live.usage) if self._price else None
+            summary.cost += self.attempt.cost or 0
+            summary.unpriced += self.attempt.cost is None
         self._journal.save_attempt(self.attempt)

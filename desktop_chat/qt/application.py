@@ -17,7 +17,7 @@ from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.theme import Theme
 from desktop_chat.qt.window import MainWindow
 from desktop_chat.workspace import preload
-from desktop_chat.workspace.chat import ChatError
+from desktop_chat.workspace.custody import ChatError
 from desktop_chat.workspace.desk import Desk
 from desktop_chat.workspace.errors import EXPECTED_ERRORS
 from desktop_chat.workspace.logs import start_logging
@@ -70,6 +70,7 @@ async def _main(app: QApplication, conversation_id: str | None) -> None:
 async def _after_first_paint(workspace: Workspace, window: MainWindow, tasks: Tasks) -> None:
     workspace.recover()
     await preload.load("desktop_chat.qt.markdown.html")
+    await preload.load("desktop_chat.qt.inspector.inspector")
     composer = window.page.composer
     # The SDK takes over a second and 50 MB, so it loads while the first message is being typed.
     composer.editor.textChanged.connect(lambda: composer.editor.document().isEmpty() or warm_up())

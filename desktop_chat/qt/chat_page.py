@@ -1,6 +1,6 @@
 """One conversation: its title, transcript and composer, and the actions that rows ask for."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from desktop_chat.config.profiles import BILLING_PAGE
@@ -8,6 +8,8 @@ from desktop_chat.conversation.events import BranchChanged, Event, MessageAdded,
 from desktop_chat.conversation.notices import Remedy
 from desktop_chat.qt import controls, theme
 from desktop_chat.qt.composer.composer import Composer
+from desktop_chat.qt.debug.actions import DebugActions
+from desktop_chat.qt.debug.rules_bar import RulesBar
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.transcript.scroller import COLUMN_WIDTH, SIDE_MARGIN
 from desktop_chat.qt.transcript.view import Transcript
@@ -22,22 +24,36 @@ class ChatPage(QWidget):
     def __init__(self, workspace: Workspace, chat: Chat, tasks: Tasks) -> None:
         super().__init__()
         self.chat = chat
-        self._accounts = workspace.accounts
+        self._workspace = workspace
         self._tasks = tasks
         self._title = controls.ElidedLabel()
         self._title.setFont(theme.font(1.08, bold=True))
         self._header = controls.frame("titlebar")
         options = controls.button("Options", self.open_options)
-        self._header.setLayout(controls.row(self._title, None, options, margins=(20, 8, 20, 9)))
+        self.inspector_button = controls.button("Inspector")
+        self.inspector_button.setCheckable(True)
+        self.breakpoints_button = controls.button("Breakpoints", kind="menu")
+        self.rules = RulesBar()
+        self._header.setLayout(
+            controls.row(
+                self._title,
+                None,
+                options,
+                self.breakpoints_button,
+                self.inspector_button,
+                margins=(20, 8, 20, 9),
+            )
+        )
         self.welcome = Welcome()
         self.transcript = Transcript(tasks)
+        self.debug = DebugActions(self.transcript, tasks, self)
         self.composer = Composer(workspace, chat, tasks)
         self.composer.setMaximumWidth(COLUMN_WIDTH)
         self._content = QStackedLayout()
         bottom = controls.row(None, self.composer, None, margins=(SIDE_MARGIN, 4, SIDE_MARGIN, 14), spacing=0)
         bottom.setStretch(1, 1000)
-        layout = controls.column(self._header, self._content, bottom, spacing=0)
-        layout.setStretch(1, 1)
+        layout = controls.column(self._header, self.rules, self._content, bottom, spacing=0)
+        layout.setStretch(2, 1)
         self.setLayout(layout)
         self._content.addWidget(self.welcome)
         self._content.addWidget(self.transcript)
@@ -48,10 +64,15 @@ class ChatPage(QWidget):
         host.remedy_chosen.connect(self._mend)
         host.stop_requested.connect(lambda: self.chat.stop())
         host.branch_chosen.connect(lambda message_id: self.chat.show_branch(message_id))
+        host.call_action.connect(self.debug.act)
+        host.compare_requested.connect(
+            lambda id_: self.debug.compare(self.chat.conversation.newest_leaf(id_))
+        )
+        self.rules.removed.connect(self.debug.remove_rule)
         host.retry_requested.connect(self._retry)
         host.edit_requested.connect(lambda id_: self.composer.begin_edit(self.chat.conversation.message(id_)))
         self.composer.sent.connect(self.transcript.scroll_to_end)
-        self.composer.options_requested.connect(self.open_options)
+        self.composer.options_requested.connect(lambda: self.open_options())
         self.composer.editor.paged.connect(self.transcript.scroll_pages)
         self.transcript.typed.connect(self.composer.take_key)
         self.welcome.suggested.connect(self._suggest)
@@ -69,24 +90,30 @@ class ChatPage(QWidget):
 
     def refresh(self) -> None:
         conversation = self.chat.conversation
-        has_profile = self._accounts.find(self.chat.options.profile) is not None
+        has_profile = self._workspace.accounts.find(self.chat.options.profile) is not None
         self._title.setText(conversation.summary.title or "New chat")
+        breakpoints = self.chat.options.breakpoints
+        self.rules.show_rules((*breakpoints, *self.chat.options.stubs))
+        self.breakpoints_button.setText(f"Breakpoints: {len(breakpoints)}" if breakpoints else "Breakpoints")
         self.welcome.refresh(has_profile=has_profile)
         self._content.setCurrentWidget(self.transcript if self.chat.is_saved else self.welcome)
         for widget in (self._header, self.composer):
             widget.setVisible(has_profile or self.chat.is_saved)
         self.composer.refresh()
 
-    def open_options(self) -> None:
+    def open_options(self, retried_reply: int | None = None) -> None:
         from desktop_chat.qt.settings.options_dialog import OptionsDialog
 
-        dialog = OptionsDialog(self.chat, self._accounts, self._tasks, self)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.open()
+        dialog = OptionsDialog(self.chat, self._workspace, self._tasks, self, retried_reply)
+        controls.open_dialog(dialog)
 
     def retry_turn(self) -> None:
         self.chat.retry_turn()
         self.transcript.scroll_to_end()
+
+    def retry_turn_with(self) -> None:
+        turn = self.chat.conversation.last_turn()
+        self.open_options(turn[1].id if len(turn) > 1 else None)
 
     def resume_if_mended(self) -> None:
         """The user has saved the settings that the failure led them to."""

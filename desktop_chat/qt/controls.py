@@ -8,6 +8,7 @@ from PySide6.QtCore import QSize, Qt, QTimer, QUrl
 from PySide6.QtGui import QAction, QDesktopServices, QGuiApplication, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QDialog,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -15,6 +16,7 @@ from PySide6.QtWidgets import (
     QMenu,
     QPushButton,
     QToolButton,
+    QTreeWidget,
     QVBoxLayout,
     QWidget,
 )
@@ -68,6 +70,13 @@ def frame(name: str) -> QFrame:
     """A box that the style sheet knows by this name."""
     widget = QFrame()
     widget.setObjectName(name)
+    return widget
+
+
+def table() -> QTreeWidget:
+    widget = QTreeWidget()
+    widget.setRootIsDecorated(False)
+    widget.setUniformRowHeights(True)
     return widget
 
 
@@ -146,6 +155,12 @@ def add_action(
     item.setChecked(bool(checked))
     item.triggered.connect(lambda: action())
     return item
+
+
+def open_dialog(dialog: QDialog) -> None:
+    """Never `exec`, for the same reason as with menus."""
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.open()
 
 
 def popup_menu(parent: QWidget) -> QMenu:

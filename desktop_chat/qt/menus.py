@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import (
     QApplication,
@@ -19,9 +19,11 @@ from PySide6.QtWidgets import (
 
 from desktop_chat import __version__
 from desktop_chat.config.settings import Theme as ThemeChoice
+from desktop_chat.conversation.breakpoints import EVERY_CALL
 from desktop_chat.qt import controls
 from desktop_chat.qt.banner import open_own_file
 from desktop_chat.qt.chat_page import ChatPage
+from desktop_chat.qt.inspector.dock import InspectorDock
 from desktop_chat.qt.navigator import Navigator
 from desktop_chat.qt.sidebar.sidebar import Sidebar
 from desktop_chat.qt.tasks import Tasks
@@ -43,6 +45,7 @@ class Menus(QMenuBar):
         navigator: Navigator,
         page: ChatPage,
         sidebar: Sidebar,
+        dock: InspectorDock,
         theme: Theme,
         tasks: Tasks,
     ) -> None:
@@ -54,11 +57,13 @@ class Menus(QMenuBar):
         self._edit_menu(self.addMenu("&Edit"))
         self._view_menu(self.addMenu("&View"))
         self._conversation_menu(self.addMenu("&Conversation"))
+        self._debug_menu(self.addMenu("&Debug"), dock)
         self._help_menu(self.addMenu("&Help"))
 
     def refresh(self) -> None:
         for action, is_possible in self._conditions:
             action.setEnabled(is_possible())
+        self._every_call.setChecked(EVERY_CALL in self._page.chat.options.breakpoints)
 
     def _add(
         self,
@@ -76,6 +81,9 @@ class Menus(QMenuBar):
 
     def _is_saved(self) -> bool:
         return self._page.chat.is_saved
+
+    def _is_idle(self) -> bool:
+        return self._is_saved() and not self._page.chat.is_running
 
     def _file_menu(self, menu: QMenu) -> None:
         self._add(menu, "&New chat", self._navigator.new_chat, Keys.New)
@@ -133,14 +141,21 @@ class Menus(QMenuBar):
 
     def _conversation_menu(self, menu: QMenu) -> None:
         page = self._page
-        self._add(menu, "&Stop", lambda: page.chat.stop(), "Esc", lambda: page.chat.is_running)
+        self._add(
+            menu,
+            "&Stop",
+            lambda: page.chat.stop(),
+            "Esc",
+            lambda: page.chat.is_running or page.chat.is_paused,
+        )
         self._add(
             menu,
             "Retry &turn",
             page.retry_turn,
             "Ctrl+R",
-            lambda: page.chat.is_saved and not page.chat.is_running,
+            self._is_idle,
         )
+        self._add(menu, "Retry turn &with…", page.retry_turn_with, "Ctrl+Shift+R", self._is_idle)
         self._add(menu, "&Options…", page.open_options, "Ctrl+Shift+O").setMenuRole(QAction.MenuRole.NoRole)
         menu.addSeparator()
         self._add(menu, "&Previous conversation", partial(self._sidebar.step, -1), "Ctrl+PgUp")
@@ -148,6 +163,25 @@ class Menus(QMenuBar):
         menu.addSeparator()
         self._add(menu, "&Rename", lambda: self._sidebar.rename(page.chat.id), "F2", self._is_saved)
         self._add(menu, "&Delete", lambda: self._navigator.delete(page.chat.id), when=self._is_saved)
+
+    def _debug_menu(self, menu: QMenu, dock: InspectorDock) -> None:
+        page, debug = self._page, self._page.debug
+        self._add(menu, "Show or hide the &inspector", dock.toggle, "Ctrl+I")
+        self._add(menu, "Next &failed call", dock.next_failure, "F8", self._is_saved)
+        menu.addSeparator()
+        self._add(menu, "&Run", partial(debug.proceed, "proceed"), "F5", lambda: page.chat.is_paused)
+        self._add(menu, "S&tep", partial(debug.proceed, "step"), "F10", lambda: page.chat.is_paused)
+        menu.addSeparator()
+        self._every_call = self._add(menu, "&Pause before every call", debug.toggle_every_call, "F9")
+        self._every_call.setCheckable(True)
+        rules = QMenu(page.breakpoints_button)
+        rules.addAction(self._every_call)
+        rules.addAction(self._add(menu, "Add a &breakpoint…", debug.add_breakpoint, "Ctrl+B"))
+        rules.addAction(self._add(menu, "St&ub a tool…", debug.add_stub))
+        page.breakpoints_button.setMenu(rules)
+        menu.addSeparator()
+        self._add(menu, "&Sample this turn's first request…", debug.sample, when=self._is_idle)
+        self._add(menu, "&Compare branches…", debug.compare, when=self._is_saved)
 
     def _help_menu(self, menu: QMenu) -> None:
         self._add(menu, "Try the &sample", self._navigator.start_sample)
@@ -158,8 +192,7 @@ class Menus(QMenuBar):
         text = f"Desktop Chat {__version__}\n\nA chat for Claude in which every tool call can be seen."
         box = QMessageBox(QMessageBox.Icon.NoIcon, "About Desktop Chat", text, parent=self)
         box.setIconPixmap(QApplication.windowIcon().pixmap(48))
-        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        box.open()
+        controls.open_dialog(box)
 
     def _export(self, format_name: str) -> None:
         chat_id = self._page.chat.id
@@ -168,8 +201,7 @@ class Menus(QMenuBar):
             self, "Export", str(Path.home() / f"chat-{chat_id}.{suffix}"), f"{title} (*.{suffix})"
         )
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.fileSelected.connect(
             lambda name: self._tasks.start(export_file(self._workspace, chat_id, format_name, Path(name)))
         )
-        dialog.open()
+        controls.open_dialog(dialog)

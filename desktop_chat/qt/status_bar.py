@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QStatusBar
 
 from desktop_chat.config.profiles import Profile
 from desktop_chat.conversation import wording
+from desktop_chat.conversation.standing import pause_label
 from desktop_chat.qt import controls, theme
 from desktop_chat.workspace.chat import Chat
 
@@ -20,13 +21,20 @@ class StatusBar(QStatusBar):
         self.addPermanentWidget(self.context)
 
     def show_chat(self, chat: Chat, profile: Profile | None) -> None:
-        self.activity.setText(_activity(chat))
+        summary = chat.conversation.summary
+        cost = wording.total_cost(summary.cost, summary.unpriced) if summary.cost or summary.unpriced else ""
+        self.activity.setText(wording.one_line(_activity(chat), 200))
+        controls.restyle(self.activity, "tone", "warning" if chat.is_paused else "muted")
         self.context.setText(
-            " · ".join(filter(None, [_context(chat), wording.one_line(profile.name, 40) if profile else ""]))
+            " · ".join(
+                filter(None, [_context(chat), cost, wording.one_line(profile.name, 40) if profile else ""])
+            )
         )
 
 
 def _activity(chat: Chat) -> str:
+    if paused := chat.conversation.paused_runs():
+        return f"{pause_label(paused[0])} · F5 run · F10 step · Esc stop"
     if not chat.is_running:
         return "Enter sends · Shift+Enter starts a new line" if chat.options.profile else ""
     running = [run.tool for run in chat.journal.open_runs() if run.state == "running"]

@@ -3,7 +3,7 @@
 import asyncio
 from functools import partial
 
-from PySide6.QtCore import QByteArray, QEvent, Qt
+from PySide6.QtCore import QByteArray, QEvent
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import (
     QMainWindow,
@@ -15,6 +15,7 @@ from desktop_chat.config.profiles import ANTHROPIC, BEDROCK, LOCAL_SERVERS, Prof
 from desktop_chat.qt import controls
 from desktop_chat.qt.banner import Banner
 from desktop_chat.qt.chat_page import ChatPage
+from desktop_chat.qt.inspector.dock import InspectorDock
 from desktop_chat.qt.menus import Menus
 from desktop_chat.qt.navigator import Navigator
 from desktop_chat.qt.sidebar.sidebar import Sidebar
@@ -39,7 +40,6 @@ class MainWindow(QMainWindow):
         self.page = ChatPage(workspace, desk.chat, tasks)
         self.banner = Banner()
         self.status = StatusBar()
-        self.menus = Menus(workspace, self.navigator, self.page, self.sidebar, theme, tasks)
         main = QWidget()
         main.setLayout(controls.column(self.banner, self.page, spacing=0))
         self._splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
@@ -47,6 +47,8 @@ class MainWindow(QMainWindow):
         self._splitter.addWidget(main)
         self._splitter.setStretchFactor(1, 1)
         self._splitter.setSizes([236, 864])
+        self.dock = InspectorDock(self.page, self._splitter, tasks)
+        self.menus = Menus(workspace, self.navigator, self.page, self.sidebar, self.dock, theme, tasks)
         self.setCentralWidget(self._splitter)
         self.setMenuBar(self.menus)
         self.setStatusBar(self.status)
@@ -61,6 +63,7 @@ class MainWindow(QMainWindow):
         navigator, sidebar, page = self.navigator, self.sidebar, self.page
         navigator.opened.connect(self._show_chat)
         navigator.happened.connect(page.apply)
+        navigator.happened.connect(self.dock.apply)
         navigator.changed.connect(self._refresh)
         navigator.deleted.connect(sidebar.offer_undo)
         sidebar.new_requested.connect(navigator.new_chat)
@@ -78,11 +81,12 @@ class MainWindow(QMainWindow):
         self.menus.settings_requested.connect(self.open_settings)
         self.menus.quit_requested.connect(self.close)
         self._tasks.failed.connect(self._tell)
-        for part in (page.transcript.restyle, page.refresh, sidebar.restyle):
+        for part in (page.transcript.restyle, page.refresh, sidebar.restyle, self.dock.restyle):
             theme.changed.connect(part)
 
     def _show_chat(self, chat: Chat) -> None:
         self.page.show_chat(chat)
+        self.dock.show_chat()
         self.banner.hide()
         self._tell_of_broken_settings()
         is_browsing = self.sidebar.list.hasFocus() and not self.sidebar.list.underMouse()
@@ -116,7 +120,6 @@ class MainWindow(QMainWindow):
 
         self._reload_settings()
         dialog = SettingsDialog(self._workspace.accounts, self._tasks, self)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         if preset:
             dialog.add_preset(preset)
         else:
@@ -125,7 +128,7 @@ class MainWindow(QMainWindow):
         dialog.finished.connect(lambda: self._tasks.start(self._follow_profiles(default_before)))
         if mends_turn:
             dialog.accepted.connect(self.page.resume_if_mended)
-        dialog.open()
+        controls.open_dialog(dialog)
 
     async def _follow_profiles(self, default_before: Profile | None) -> None:
         await self._desk.follow_default_profile(default_before)
@@ -160,11 +163,18 @@ class MainWindow(QMainWindow):
             self.restoreGeometry(QByteArray(bytes.fromhex(layout["geometry"])))
             self._splitter.setSizes(layout["columns"])
 
+    def _columns_without_inspector(self) -> list[int]:
+        sidebar = self.sidebar.width()
+        return [sidebar, self.width() - sidebar]
+
     async def save(self) -> None:
         """The last thing that a closing window does."""
         self.page.composer.keep_draft()
         self.navigator.stop()
-        layout = {"geometry": bytes(self.saveGeometry().data()).hex(), "columns": self._splitter.sizes()}
+        layout = {
+            "geometry": bytes(self.saveGeometry().data()).hex(),
+            "columns": self._columns_without_inspector(),
+        }
         self._tasks.start(self._workspace.store.save_state("window", layout))
         await self._tasks.finish()
 

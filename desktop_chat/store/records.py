@@ -10,18 +10,20 @@ from typing import Any, TypeVar
 import msgspec
 
 from desktop_chat.conversation.attempts import Attempt
-from desktop_chat.conversation.jsontext import to_storage
+from desktop_chat.conversation.blocks import text_of
+from desktop_chat.conversation.jsontext import to_storage, to_wire
 from desktop_chat.conversation.messages import Message
 from desktop_chat.conversation.options import Options, Setup
 from desktop_chat.conversation.runs import Run
 from desktop_chat.conversation.stream import StreamEvent
+from desktop_chat.conversation.timeline import Step, step_of
 from desktop_chat.conversation.tree import Conversation, Summary
 from desktop_chat.store import bodies
 from desktop_chat.store.database import Database, StoreError
 
 T = TypeVar("T")
 
-SUMMARY_COLUMNS = "id, title, updated, status, calls, failed_calls"
+SUMMARY_COLUMNS = "id, title, updated, status, calls, failed_calls, cost, unpriced"
 
 
 @contextmanager
@@ -89,6 +91,34 @@ class ConversationRecords:
         with _damage_explained():
             return from_storage(zlib.decompress(data), Setup)
 
+    def steps(self) -> list[Step]:
+        """Every request and call in brief. No full record is read."""
+        rows = [
+            self._read(f"SELECT step FROM {table} WHERE conversation = ?") for table in ("attempts", "runs")
+        ]
+        with _damage_explained():
+            return msgspec.json.decode(
+                b"[%b]" % b",".join(step for table in rows for (step,) in table), type=list[Step]
+            )
+
+    async def runs_with_text(self, text: str) -> set[int]:
+        """Those whose id, arguments or result hold it, ignoring case."""
+
+        def has_text(run: Run) -> bool:
+            fields = (
+                run.call_id,
+                to_wire(run.arguments).decode(),
+                text_of(run.returned),
+                text_of(run.content),
+            )
+            return any(text.casefold() in field.casefold() for field in fields)
+
+        def query(db: sqlite3.Connection) -> set[int]:
+            rows = db.execute("SELECT id, record FROM runs WHERE conversation = ?", (self._id,))
+            return {id_ for id_, record in rows if has_text(from_storage(record, Run))}
+
+        return await self._database.read_in_thread(query)
+
     def streamed_events(self, attempt_id: int) -> list[StreamEvent]:
         sql = "SELECT events FROM response_parts WHERE conversation = ? AND attempt = ? ORDER BY rowid"
         return [event for (events,) in self._read(sql, attempt_id) if events for event in json.loads(events)]
@@ -111,7 +141,7 @@ class ConversationRecords:
 
     def save_new(self, conversation: Conversation) -> None:
         self._database.queue_sql(
-            f"INSERT INTO conversations ({SUMMARY_COLUMNS}, options) VALUES (?, ?, ?, ?, ?, ?, ?)",
+            f"INSERT INTO conversations ({SUMMARY_COLUMNS}, options) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (*msgspec.structs.astuple(conversation.summary), to_storage(conversation.options)),
         )
 
@@ -123,6 +153,8 @@ class ConversationRecords:
             status=summary.status,
             calls=summary.calls,
             failed_calls=summary.failed_calls,
+            cost=summary.cost,
+            unpriced=summary.unpriced,
             head=conversation.head,
             revision=self._revision,
         )
@@ -144,14 +176,14 @@ class ConversationRecords:
         self._database.queue_sql("INSERT INTO messages VALUES (?, ?, ?, ?, ?)", row)
 
     def save_run(self, run: Run) -> None:
-        row = (self._id, run.id, run.message, to_storage(run))
-        self._database.queue_sql("INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?)", row)
+        row = (self._id, run.id, run.message, to_wire(step_of(run)), to_storage(run))
+        self._database.queue_sql("INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?)", row)
 
     def save_attempt(self, attempt: Attempt) -> None:
         self._database.queue_sql(
-            "INSERT INTO attempts VALUES (?, ?, ?, NULL, ?) "
-            "ON CONFLICT (conversation, id) DO UPDATE SET record = excluded.record",
-            (self._id, attempt.id, attempt.parent, to_storage(attempt)),
+            "INSERT INTO attempts VALUES (?, ?, ?, ?, NULL, ?) "
+            "ON CONFLICT (conversation, id) DO UPDATE SET step = excluded.step, record = excluded.record",
+            (self._id, attempt.id, attempt.parent, to_wire(step_of(attempt)), to_storage(attempt)),
         )
         if attempt.ended is not None:
             self._database.queue(lambda db: bodies.compact_response(db, self._id, attempt.id))

@@ -12,7 +12,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         f"PRAGMA application_id = {APPLICATION_ID}",
         """CREATE TABLE conversations (
             id TEXT PRIMARY KEY, title TEXT NOT NULL, updated REAL NOT NULL, status TEXT NOT NULL,
-            calls INTEGER NOT NULL, failed_calls INTEGER NOT NULL, head INTEGER NOT NULL DEFAULT 0,
+            calls INTEGER NOT NULL, failed_calls INTEGER NOT NULL,
+            cost REAL NOT NULL, unpriced INTEGER NOT NULL, head INTEGER NOT NULL DEFAULT 0,
             revision INTEGER NOT NULL DEFAULT 0, deleted REAL, options BLOB NOT NULL,
             draft BLOB NOT NULL DEFAULT '""')""",
         "CREATE INDEX conversations_by_date ON conversations (deleted, updated)",
@@ -24,12 +25,12 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE INDEX messages_tree ON messages (conversation, id, parent, has_trim)",
         """CREATE TABLE runs (
             conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
-            id INTEGER NOT NULL, message INTEGER NOT NULL, record BLOB NOT NULL,
+            id INTEGER NOT NULL, message INTEGER NOT NULL, step BLOB NOT NULL, record BLOB NOT NULL,
             PRIMARY KEY (conversation, id))""",
         "CREATE INDEX runs_by_message ON runs (conversation, message, id)",
         """CREATE TABLE attempts (
             conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
-            id INTEGER NOT NULL, parent INTEGER NOT NULL, body BLOB, record BLOB NOT NULL,
+            id INTEGER NOT NULL, parent INTEGER NOT NULL, step BLOB NOT NULL, body BLOB, record BLOB NOT NULL,
             PRIMARY KEY (conversation, id))""",
         "CREATE INDEX attempts_by_parent ON attempts (conversation, parent, id)",
         """CREATE TABLE response_parts (

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import BaseFileLock, FileLock
 
 from desktop_chat.conversation.jsontext import to_storage
 from desktop_chat.conversation.tree import Summary
@@ -29,13 +29,6 @@ class Store:
         return FileLock(
             self._locks / f"{conversation_id}.lock", mode=0o600, blocking=False, thread_local=False
         )
-
-    def is_locked(self, conversation_id: str) -> bool:
-        try:
-            with self.lock(conversation_id):
-                return False
-        except Timeout:
-            return True
 
     def summaries(self, limit: int = -1) -> list[Summary]:
         """Newest first."""

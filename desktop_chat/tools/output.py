@@ -2,6 +2,8 @@
 
 from desktop_chat.conversation.blocks import JSON_MARK, Block, is_blank_text, json_block, text_block
 from desktop_chat.conversation.history import NO_OUTPUT
+from desktop_chat.conversation.jsontext import to_wire
+from desktop_chat.conversation.runs import Run
 from desktop_chat.tools.protocol import Blocks
 
 MAX_SENT_CHARACTERS = 100_000
@@ -11,6 +13,17 @@ def as_blocks(value: object) -> list[Block]:
     if isinstance(value, Blocks):
         return value.content
     return [text_block(value) if isinstance(value, str) else json_block(value)]
+
+
+def prepare_result(run: Run) -> None:
+    """Works out what the model is sent. May take a while for images."""
+    sent, run.changes = fit_for_model(run.content)
+    if run.has_edited_arguments and run.reports_edit and run.stand_in != "Supplied":
+        note = (
+            f"Note: the user changed this call's arguments. It was run with {to_wire(run.arguments).decode()}"
+        )
+        sent = [text_block(note[:MAX_SENT_CHARACTERS]), *sent]
+    run.altered = None if sent == run.returned else sent
 
 
 def fit_for_model(returned: list[Block]) -> tuple[list[Block], list[str]]:

@@ -21,9 +21,10 @@ from desktop_chat.config.profiles import (
 )
 from desktop_chat.config.secrets import Secrets, clean_key
 from desktop_chat.config.settings import Network, Settings, SettingsFile, check_profile
+from desktop_chat.conversation.messages import Usage
 from desktop_chat.conversation.notices import Remedy, RequestError
 from desktop_chat.conversation.options import Model, Options, model_from_id
-from desktop_chat.loop.turn import Backend
+from desktop_chat.loop.requesting import Backend
 from desktop_chat.network.route import Route, RouteError
 from desktop_chat.providers.protocol import Provider
 from desktop_chat.providers.replay import SCRIPTED_MODEL, ReplayProvider
@@ -135,7 +136,13 @@ class Accounts:
     def backend(self, options: Options) -> Backend:
         profile = self.find(options.profile)
         provider, account = (profile.provider, profile.account) if profile else ("", "")
-        return Backend(provider, account, self.model(options), partial(self.connect, options.profile))
+        return Backend(
+            provider,
+            account,
+            self.model(options),
+            partial(self.connect, options.profile),
+            partial(_price, provider),
+        )
 
     async def connect(self, reference: str) -> Provider:
         profile = self.find(reference)
@@ -233,11 +240,19 @@ async def _open_provider(profile: Profile, key: str, route: Route) -> Provider:
     else:
         module = await preload.load("desktop_chat.providers.anthropic_api")
         create = partial(module.AnthropicProvider, profile.address or ANTHROPIC_ADDRESS, key, route)
+    await preload.load("desktop_chat.providers.prices")
     try:
         provider: Provider = await asyncio.to_thread(create)
     except RouteError as error:
         raise RequestError(str(error), "", Remedy.SETTINGS, Remedy.RETRY) from error
     return provider
+
+
+def _price(provider: str, model: str, usage: Usage) -> float | None:
+    # Usually loaded already, with the provider.
+    from desktop_chat.providers.prices import cost_of
+
+    return cost_of(provider, model, usage)
 
 
 def sample_provider() -> ReplayProvider:

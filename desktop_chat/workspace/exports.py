@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from desktop_chat.config.paths import write_private
 from desktop_chat.conversation.messages import BEDROCK
-from desktop_chat.formats import anthropic_request, converse_request
+from desktop_chat.formats import anthropic_request, converse_request, har
 from desktop_chat.workspace.chat import Chat
+from desktop_chat.workspace.inspection import all_steps, attempt_of, exchange
 from desktop_chat.workspace.workspace import Workspace
 
 
@@ -33,9 +34,18 @@ async def _converse(chat: Chat) -> str:
     )
 
 
+async def _har(chat: Chat) -> str:
+    steps = sorted(
+        (step for step in all_steps(chat).values() if step.kind == "request"), key=lambda step: step.id
+    )
+    exchanges = [await exchange(chat, attempt_of(chat.conversation, step)) for step in steps]
+    return await asyncio.to_thread(har.export, exchanges)
+
+
 FORMATS = {
     "anthropic": Format("Anthropic request", "json", _anthropic),
     "converse": Format("Bedrock Converse request", "json", _converse),
+    "har": Format("HTTP archive", "har", _har),
 }
 
 

@@ -15,7 +15,8 @@ from desktop_chat.conversation.tree import Conversation, Summary
 from desktop_chat.store.store import Store
 from desktop_chat.tools.builtin import builtin_tools
 from desktop_chat.workspace.accounts import Accounts, sample_provider
-from desktop_chat.workspace.chat import Chat, ChatError
+from desktop_chat.workspace.chat import Chat
+from desktop_chat.workspace.custody import ChatError
 
 
 class Workspace:
@@ -58,8 +59,7 @@ class Workspace:
     def recover(self) -> None:
         """Mends the conversations that were running when a process died."""
         for conversation_id in self.store.running_ids():
-            if not self.store.is_locked(conversation_id):
-                self.open(conversation_id)
+            self.open(conversation_id)
 
     def summaries(self, limit: int = -1) -> list[Summary]:
         """Newest first, including changes that are still on their way to the disk."""
@@ -85,7 +85,7 @@ class Workspace:
         """Stops every turn and saves it. Raises StoreError if something could not be saved."""
         chats = list(self._chats.values())
         for chat in chats:
-            chat.stop()
+            chat.custody.stop(keep_pauses=True)
         for chat in chats:
             await chat.settled()
         try:

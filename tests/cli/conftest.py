@@ -16,7 +16,7 @@ def _nothing_rejected(server):
 @pytest.fixture
 def run(server, monkeypatch):
     """Runs a command in this process, which saves loading the SDK again for each."""
-    monkeypatch.setattr("desktop_chat.loop.turn.RETRY_WAITS", (0, 0, 0, 0))
+    monkeypatch.setattr("desktop_chat.loop.requesting.RETRY_WAITS", (0, 0, 0, 0))
     for name, value in server_variables(server).items():
         monkeypatch.setenv(name, value)
 

@@ -98,7 +98,10 @@ async def test_options_that_the_api_would_reject_are_caught_first(chat, server, 
     await chat.change_options(**options)
     await chat.send("Go")
     assert cause in chat.notice.detail
-    assert (server.requests, chat.notice.remedies[0]) == ([], Remedy.OPTIONS)
+    assert (server.requests, chat.notice.remedies[0]) == (
+        [],
+        Remedy.USE_AUTO if "tool_choice" in options else Remedy.OPTIONS,
+    )
 
 
 @pytest.mark.parametrize("options", [{"tools_on": False}, {"tool_choice": "none"}])

@@ -147,7 +147,7 @@ async def test_a_tool_that_ignores_stop_neither_delays_it_nor_answers_twice(work
     await turn
     gate.opened.set()
     await asyncio.wait(tasks)
-    assert (outcomes(chat), chat.conversation.summary.failed_calls) == (["stopped"], 1)
+    assert (outcomes(chat), chat.conversation.summary.failed_calls) == (["stopped"], 0)
 
 
 async def test_a_call_stopped_while_it_was_being_saved_is_reported_as_not_run(workspace, chat, server, gate):

@@ -215,7 +215,7 @@ async def test_a_schema_reference_is_never_fetched(workspace, chat, server, home
         server.script(Reply(call("odd", {"x": 1})))
         await chat.send("Go")
         assert other.requests == []
-    assert "the schema of odd is faulty" in result_texts(chat)[0]
+    assert "the schema is faulty" in result_texts(chat)[0]
     assert chat.notice is None
 
 

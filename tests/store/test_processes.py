@@ -7,7 +7,7 @@ import socket
 import pytest
 
 from desktop_chat.conversation.blocks import text_of
-from desktop_chat.workspace.chat import ChatError
+from desktop_chat.workspace.custody import ChatError
 from tests.support.commands import finished, started
 from tests.support.driving import attempts, database, is_set, outcomes, result_texts, sent_texts, texts
 from tests.support.replies import Hold, Reply, call

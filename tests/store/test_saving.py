@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from desktop_chat.store.database import StoreError
-from desktop_chat.workspace.chat import ChatError
+from desktop_chat.workspace.custody import ChatError
 from tests.support.driving import (
     DATABASE,
     Gate,

@@ -9,7 +9,8 @@ from desktop_chat.qt import controls, theme
 from desktop_chat.qt.composer.editor import MessageEditor
 from desktop_chat.qt.composer.pickers import ModelPicker, ToolPicker
 from desktop_chat.qt.tasks import Tasks
-from desktop_chat.workspace.chat import Chat, ChatError
+from desktop_chat.workspace.chat import Chat
+from desktop_chat.workspace.custody import ChatError
 from desktop_chat.workspace.workspace import Workspace
 
 DRAFT_DELAY_MILLISECONDS = 400
@@ -42,7 +43,7 @@ class Composer(QFrame):
         self.stop_button.setToolTip("Stop (Esc)")
         self._busy_note = controls.ElidedLabel("warning")
         self._busy_note.setFont(theme.small_font())
-        self._busy_note.setText("Wait for the reply, or stop it")
+        self._busy_note.setText("Finish this turn first, or stop it")
         self._edit_bar = QWidget(self)
         note = controls.label(
             "Editing an earlier message. Sending it starts a new branch.", "warning", small=True
@@ -78,7 +79,7 @@ class Composer(QFrame):
         self.refresh()
 
     def refresh(self) -> None:
-        is_running = self._chat.is_running
+        is_running = self._chat.is_running or self._chat.is_paused
         self.model_picker.refresh()
         self.tool_picker.refresh()
         self.short_button.setChecked(self._chat.options.short_answers)
@@ -93,7 +94,7 @@ class Composer(QFrame):
         text = self.editor.toPlainText()
         if not text.strip():
             return
-        if self._chat.is_running:
+        if self._chat.is_running or (self._chat.is_paused and self._editing is None):
             self._busy_note.show()
             return
         try:

@@ -2,7 +2,6 @@
 
 import asyncio
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 
 from desktop_chat.config.paths import ConfigError
@@ -62,6 +61,5 @@ class NetworkForm(QWidget):
     def _browse(self) -> None:
         dialog = QFileDialog(self, "CA file", filter="Certificates (*.pem *.crt *.cer);;All files (*)")
         dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.fileSelected.connect(self.ca_file.setText)
-        dialog.open()
+        controls.open_dialog(dialog)

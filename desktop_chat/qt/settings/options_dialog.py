@@ -1,15 +1,28 @@
 """A conversation's model, prompt and limits. It offers only what the model allows."""
 
+from typing import Any
+
 from msgspec.structs import replace
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QRegularExpressionValidator
-from PySide6.QtWidgets import QComboBox, QDialog, QLineEdit, QPlainTextEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QPlainTextEdit,
+    QSpinBox,
+    QWidget,
+)
 
 from desktop_chat.conversation.options import DEFAULT_SYSTEM
 from desktop_chat.qt import controls
 from desktop_chat.qt.settings.fields import Form, ModelField, offer
 from desktop_chat.qt.tasks import Tasks
-from desktop_chat.workspace.accounts import Accounts
+from desktop_chat.workspace import debugger
 from desktop_chat.workspace.chat import Chat
+from desktop_chat.workspace.workspace import Workspace
 
 THINKING: dict[str, str] = {"summarized": "On, summarised", "omitted": "On, hidden", "off": "Off"}
 UNKNOWN_MODEL_MAX_TOKENS = 1_000_000
@@ -30,11 +43,15 @@ def _text_box(text: str) -> QPlainTextEdit:
 
 
 class OptionsDialog(QDialog):
-    def __init__(self, chat: Chat, accounts: Accounts, tasks: Tasks, parent: QWidget) -> None:
+    def __init__(
+        self, chat: Chat, workspace: Workspace, tasks: Tasks, parent: QWidget, retried_reply: int | None
+    ) -> None:
+        """With a reply, saving also asks for that reply again, on a branch."""
         super().__init__(parent)
+        accounts, self._retried = workspace.accounts, retried_reply
         self._chat, self._accounts, self._tasks = chat, accounts, tasks
         options = chat.options
-        self.setWindowTitle("Conversation options")
+        self.setWindowTitle("Retry with other options" if retried_reply else "Conversation options")
         self.model = ModelField()
         self.model.offer(accounts.models(options.profile), options.model)
         self.system = _text_box(options.system)
@@ -50,6 +67,13 @@ class OptionsDialog(QDialog):
             "This model does not think in a turn that forces a tool.", "muted", small=True
         )
         self.round_limit = _number(options.round_limit, 10_000)
+        self.tools = QListWidget()
+        self.tools.setFlow(QListWidget.Flow.LeftToRight)
+        self.tools.setWrapping(True)
+        self.tools.setFixedHeight(66)
+        for name in workspace.tools:
+            item = QListWidgetItem(name, self.tools)
+            item.setCheckState(Qt.CheckState.Checked if name in chat.tools else Qt.CheckState.Unchecked)
         self.problem = controls.label("", "error", wrap=True)
         self.temperature = QLineEdit("" if options.temperature is None else f"{options.temperature:g}")
         self.temperature.setPlaceholderText("Unset")
@@ -73,6 +97,8 @@ class OptionsDialog(QDialog):
             "Use the default prompt", lambda: self.system.setPlainText(DEFAULT_SYSTEM), kind="link"
         )
         form.add("", controls.row(None, reset))
+        if self._retried:
+            form.add("Tools", self.tools)
         form.add("Thinking", controls.column(self.thinking, self._thinking_note, spacing=2))
         self.thinking.setAccessibleName("Thinking")
         form.add("Effort", self.effort)
@@ -85,12 +111,12 @@ class OptionsDialog(QDialog):
         form.add("Round limit", controls.row(self.round_limit, rounds, None))
         self.max_tokens.setAccessibleName("Output limit")
         self.round_limit.setAccessibleName("Round limit")
-        save = controls.button("Save", self.save, "primary")
+        save = controls.button("Retry" if self._retried else "Save", self.save, "primary")
         save.setDefault(True)
         buttons = controls.row(self.problem, controls.button("Cancel", self.reject), save)
         buttons.setStretch(0, 1)
         self.setLayout(controls.column(form, buttons, margins=(20, 20, 20, 16), spacing=16))
-        self.resize(620, 520)
+        self.resize(620, 600 if self._retried else 540)
 
     def _follow_model(self) -> None:
         options = self._chat.options
@@ -116,16 +142,24 @@ class OptionsDialog(QDialog):
         elif not all(text.strip() for text in stops):
             self.problem.setText("A stop sequence needs more than white space.")
         else:
-            self._tasks.start(
-                self._chat.change_options(
-                    model=self.model.model_id,
-                    system=self.system.toPlainText(),
-                    max_tokens=self.max_tokens.value(),
-                    stop_sequences=stops,
-                    thinking=self.thinking.currentData(),
-                    effort=self.effort.currentData(),
-                    temperature=float("0" + temperature) if temperature.strip(".") else None,
-                    round_limit=self.round_limit.value(),
-                )
+            self._apply(
+                model=self.model.model_id,
+                system=self.system.toPlainText(),
+                max_tokens=self.max_tokens.value(),
+                stop_sequences=stops,
+                thinking=self.thinking.currentData(),
+                effort=self.effort.currentData(),
+                temperature=float("0" + temperature) if temperature.strip(".") else None,
+                round_limit=self.round_limit.value(),
             )
             self.accept()
+
+    def _apply(self, **changes: Any) -> None:
+        if self._retried is None:
+            self._tasks.start(self._chat.change_options(**changes))
+            return
+        items = [self.tools.item(row) for row in range(self.tools.count())]
+        off = sorted(item.text() for item in items if item.checkState() == Qt.CheckState.Unchecked)
+        if len(off) < len(items) or self._chat.options.tools_on:
+            changes |= {"tools_on": True, "disabled_tools": tuple(off)}
+        debugger.retry_with(self._chat, self._retried, **changes)

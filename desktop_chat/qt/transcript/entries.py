@@ -31,6 +31,7 @@ from desktop_chat.qt.transcript.rows import (
 )
 from desktop_chat.qt.transcript.text_rows import TextRows
 from desktop_chat.workspace.chat import Chat
+from desktop_chat.workspace.inspection import definition_seen
 
 GAP = 8
 TURN_GAP = 18
@@ -51,6 +52,7 @@ class _Content:
     runs: dict[int, Run] = field(default_factory=dict)
     server_results: list[Block] = field(default_factory=list)
     is_cleared: bool = False
+    can_branch: bool = False
     provider: str = ""
     result_provider: str = ""
 
@@ -102,7 +104,7 @@ class Entry:
             yield from list(self._content(content)) or [
                 NoteRow("waiting", GAP, f"Waiting for {chat.model.name}…")
             ]
-        elif notice:
+        elif notice and (notice.is_error or not chat.is_paused):
             # A retry that failed has no message, and so no branch switcher.
             head = chat.conversation.head
             if notice.remedies and chat.conversation.newest_leaf(head) != head:
@@ -128,7 +130,7 @@ class Entry:
             yield from self._text(owner, message.text.strip("\n"), "plain", "prompt", TURN_GAP)
             yield self._footer(message, "Short answer" if message.typed is not None else "", message.text)
         elif len(self._chat.conversation.siblings(message.id)) > 1:
-            yield self._footer(message, "Results", "")
+            yield self._footer(message, "These results", "")
         if message.trim:
             cut = "old tool results" if message.trim.results_before else ""
             cut = " and ".join(filter(None, [cut, "older messages" if message.trim.messages_before else ""]))
@@ -152,10 +154,11 @@ class Entry:
             reply.fragments,
             is_short=reply.short,
             is_sent=not reply.is_discarded,
-            is_answer=not message.calls and reply.stop_reason != "pause_turn",
+            is_answer=message.is_answer,
             thinking_seconds=reply.thinking_seconds,
             runs={run.position: run for run in runs},
             server_results=[block for other in later for block in other.content],
+            can_branch=following is not None and not self._chat.is_running,
             provider=reply.provider,
             result_provider=next((a.provider for a in conversation.attempts(following.id)), "")
             if following
@@ -230,18 +233,14 @@ class Entry:
         if blocks.is_server_call(block) and not is_streaming:
             status = "Running on the server…" if content.live else "No result from the server"
         # Copies, as the view finds changes by comparing rows.
-        yield CallRow(
-            key,
-            GAP,
-            {**block},
-            content.fragments.get(position),
-            status,
-            copy.copy(run),
-            result,
-            content.is_cleared,
-            content.provider,
-            content.result_provider or content.provider,
-        )
+        row = CallRow(key, GAP, {**block}, content.fragments.get(position), status, copy.copy(run), result)
+        row.is_cleared, row.can_branch = content.is_cleared, content.can_branch
+        row.provider, row.result_provider = content.provider, content.result_provider or content.provider
+        if run and run.pause:
+            definition = definition_seen(self._chat.conversation, run)
+            row.draft = self._panels.draft(run, self._chat.conversation)
+            row.schema = definition and definition["input_schema"]
+        yield row
 
     def _has_call(self, content: _Content, result: Block) -> bool:
         earlier = [block for m in (self._message(-1), self._message(-2)) if m for block in m.content]
@@ -269,6 +268,8 @@ def _facts(message: Message) -> str:
     # The count of output comes at the end of a stream.
     if reply.usage.output and reply.stop_reason != STOPPED:
         facts.append(f"{reply.usage.output:,} out")
+    if reply.usage.total_input and reply.cost is not None:
+        facts.append(wording.money(reply.cost))
     if reply.seconds:
         facts.append(wording.duration(reply.seconds))
     if reply.stop_reason == "stop_sequence":

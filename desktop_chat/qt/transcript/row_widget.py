@@ -24,6 +24,10 @@ class RowHost(QObject):
     branch_chosen = Signal(int)
     retry_requested = Signal(int)
     edit_requested = Signal(int)
+    compare_requested = Signal(int)
+    call_action = Signal(str, object)
+    selected = Signal(object)
+    inspect_requested = Signal(object)
 
     def __init__(self, tasks: Tasks) -> None:
         super().__init__()
@@ -31,6 +35,8 @@ class RowHost(QObject):
         self.documents = Documents(tasks)
         self.documents.setParent(self)
         self.panels = Panels()
+        self.marked_run: int | None = None
+        """The one that is selected in the inspector."""
 
     def toggle(self, key: str) -> None:
         self.panels.set_open(key, not self.panels.is_open(key))

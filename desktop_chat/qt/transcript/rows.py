@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from desktop_chat.conversation.blocks import Block
 from desktop_chat.conversation.messages import Message
 from desktop_chat.conversation.notices import Notice
 from desktop_chat.conversation.runs import Run
+from desktop_chat.conversation.tree import Conversation
+from desktop_chat.qt.debug.drafts import PauseDraft
 from desktop_chat.qt.markdown.chunks import Chunk
 from desktop_chat.qt.viewer.viewer import ViewerState
 
@@ -56,6 +58,9 @@ class CallRow(Row):
     provider: str = ""
     result_provider: str = ""
     """Where the result went. The user may have changed provider since the call."""
+    can_branch: bool = False
+    draft: PauseDraft | None = field(default=None, compare=False)
+    schema: dict[str, Any] | None = field(default=None, compare=False)
 
 
 @dataclass(slots=True)
@@ -86,6 +91,7 @@ class Panels:
         self._all_open = False
         self._toggled: dict[str, bool] = {}
         self._viewers: dict[str, ViewerState] = {}
+        self._drafts: dict[tuple[int, int], PauseDraft] = {}
         self.side_offsets: dict[str, int] = {}
         """How far each wide table is scrolled."""
 
@@ -98,6 +104,13 @@ class Panels:
     def set_all_open(self, is_open: bool) -> None:
         self._all_open = is_open
         self._toggled.clear()
+
+    def draft(self, run: Run, conversation: Conversation) -> PauseDraft:
+        key = (run.id, len(run.pauses))
+        if key not in self._drafts:
+            reply = conversation.message(run.message).reply
+            self._drafts[key] = PauseDraft.of(run, reply.fragments.get(run.position) if reply else None)
+        return self._drafts[key]
 
     def viewer(self, key: str) -> ViewerState:
         return self._viewers.setdefault(key, ViewerState())

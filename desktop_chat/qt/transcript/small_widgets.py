@@ -1,5 +1,7 @@
 """The widgets of the one-line rows."""
 
+from functools import partial
+
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QWidget
@@ -89,6 +91,9 @@ class FooterWidget(RowWidget[FooterRow]):
             else []
         )
         items = [facts, *copy, *changers]
+        if message.reply and message.reply.attempt:
+            inspect = partial(host.inspect_requested.emit, ("request", message.reply.attempt))
+            items.insert(1 + len(copy), controls.flat_button("Inspect the request", inspect, icon="inspect"))
         self.setLayout(controls.row(*([None, *items] if message.is_prompt else [*items, None]), spacing=0))
 
     def _switcher(self) -> QWidget:
@@ -102,12 +107,16 @@ class FooterWidget(RowWidget[FooterRow]):
         )
         earlier.setEnabled(index > 0)
         later.setEnabled(index + 1 < len(siblings))
+        compare = controls.flat_button(
+            "Compare", partial(self.host.compare_requested.emit, siblings[index - 1 if index else 1])
+        )
         switcher = QWidget()
         switcher.setLayout(
             controls.row(
                 earlier,
                 controls.label(f"{index + 1} / {len(siblings)}", "muted", small=True),
                 later,
+                compare,
                 spacing=0,
             )
         )

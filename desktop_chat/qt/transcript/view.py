@@ -1,6 +1,7 @@
 """The transcript as the window uses it: follows a chat's events, and answers the keyboard."""
 
 import time
+from bisect import bisect_left
 from itertools import pairwise
 
 from PySide6.QtCore import QPointF, Qt, Signal
@@ -8,6 +9,7 @@ from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
 from desktop_chat.conversation.events import BranchChanged, Event, ReplyGrew
+from desktop_chat.conversation.runs import Run
 from desktop_chat.qt import controls, theme
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.transcript.model import Place, TranscriptModel
@@ -82,6 +84,36 @@ class Transcript(Scroller):
             ):
                 self.reveal(widget)
                 return
+
+    def mark_run(self, run_id: int | None) -> None:
+        self.host.marked_run = run_id
+        self.viewport().update()
+
+    def focused_run(self) -> Run | None:
+        """The call that has the keyboard, or else the one that is selected in the inspector."""
+        focused = QApplication.focusWidget()
+        cards = [(widget, widget.row.run) for _, widget in self.shown if isinstance(widget.row, CallRow)]
+        marked = next((run for _, run in cards if run and run.id == self.host.marked_run), None)
+        return next((run for widget, run in cards if focused and widget.isAncestorOf(focused)), marked)
+
+    def show_call(self, reply_id: int, position: int) -> None:
+        assert self.model
+        entry = bisect_left(self.model.chat.conversation.branch, reply_id)
+        runs = (row.run if isinstance(row, CallRow) else None for row in self.model.rows(entry))
+        self._show(
+            Place(entry, next((i for i, run in enumerate(runs) if run and run.position == position), 0))
+        )
+
+    def show_reply_to(self, message_id: int) -> None:
+        assert self.model
+        self._show(Place(bisect_left(self.model.chat.conversation.branch, message_id) + 1, 0))
+
+    def _show(self, place: Place) -> None:
+        self.lay_out()
+        if widget := next((widget for shown, widget in self.shown if shown == place), None):
+            self.reveal(widget)
+        else:
+            self.scroll_to(place, -self.viewport().height() // 3)
 
     def reveal(self, widget: QWidget) -> None:
         top = widget.mapTo(self.viewport(), widget.rect().topLeft()).y() - 8

@@ -53,8 +53,9 @@ def _summary(value: Any) -> str:
 
 
 class JsonTree(QTreeWidget):
-    def __init__(self) -> None:
+    def __init__(self, *, fills: bool) -> None:
         super().__init__()
+        self._fills = fills
         self.setProperty("kind", "bare")
         self.setAccessibleName("Tree")
         self.setColumnCount(2)
@@ -91,6 +92,8 @@ class JsonTree(QTreeWidget):
         self._fit_height()
 
     def _fit_height(self) -> None:
+        if self._fills:
+            return
         height, item = 4, self.topLevelItem(0)
         while item and height < MAX_HEIGHT:
             height += self.sizeHintForRow(0)

@@ -70,8 +70,9 @@ class Reading:
 
 
 class TextPages(QWidget):
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: Reading, *, fills: bool) -> None:
         super().__init__()
+        self._fills = fills
         self.text = ""
         self._is_json = False
         self._reading = reading
@@ -172,6 +173,8 @@ class TextPages(QWidget):
         self._fit_height()
 
     def _fit_height(self) -> None:
+        if self._fills:
+            return
         document = self.editor.document()
         height, block = 6.0, document.begin()
         while block.isValid() and height < MAX_HEIGHT:

@@ -32,15 +32,17 @@ class ViewerState:
 
 
 class Viewer(QWidget):
-    def __init__(self, payload: Payload, state: ViewerState, tasks: Tasks) -> None:
+    def __init__(self, payload: Payload, state: ViewerState, tasks: Tasks, *, fills: bool = False) -> None:
+        """It is as tall as its content, up to a limit, unless it `fills` the space that it is given."""
         super().__init__()
+        state.reading.is_expanded |= fills
         self._payload = payload
         self._state = state
         self.tabs = {name: controls.flat_button(name, partial(self.choose, name)) for name in VIEWS}
         for tab in self.tabs.values():
             tab.setCheckable(True)
-        self.pages = TextPages(state.reading)
-        self.tree = JsonTree()
+        self.pages = TextPages(state.reading, fills=fills)
+        self.tree = JsonTree(fills=fills)
         pictures = [Picture(str(block["source"]["data"]), tasks) for block in payload.images]
         self._pictures = pictures
         self.toolbar = controls.row(

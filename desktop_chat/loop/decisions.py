@@ -1,0 +1,68 @@
+"""What the user can decide about a paused call. Each decision changes its record; the loop then goes on."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from desktop_chat.conversation.blocks import Block, text_block
+from desktop_chat.conversation.jsontext import to_wire
+from desktop_chat.conversation.runs import Edit, Run
+from desktop_chat.loop.journal import Journal
+
+
+@dataclass(frozen=True)
+class Proceed:
+    """Run the call, or send its result."""
+
+    step: bool = False
+    arguments: Any = None
+    reports_edit: bool = True
+
+
+@dataclass(frozen=True)
+class Answer:
+    """This result, in place of running the call or in place of what it returned."""
+
+    content: list[Block]
+    is_error: bool = False
+    step: bool = False
+
+
+@dataclass(frozen=True)
+class Deny:
+    reason: str = ""
+
+
+Decision = Proceed | Answer | Deny
+
+
+def apply(journal: Journal, run: Run, decision: Decision) -> None:
+    pause = run.pause
+    assert pause
+    pause.ended, run.state, run.left_head = time.time(), "waiting", None
+    run.is_stepping = journal.is_stepping = not isinstance(decision, Deny) and decision.step
+    match decision:
+        case Proceed(_, arguments, reports_edit) if pause.stage == "before" and arguments is not None:
+            message = journal.conversation.message(run.message)
+            was_unreadable = message.reply is not None and run.position in message.reply.fragments
+            run.has_edited_arguments = was_unreadable or to_wire(arguments) != to_wire(
+                message.content[run.position].get("input")
+            )
+            run.arguments, run.reports_edit = arguments, reports_edit
+        case Answer(content, is_error) if run.outcome is None:
+            run.outcome, run.returned, run.stand_in = "error" if is_error else "ok", content, "Supplied"
+        case Answer(content, is_error) if run.outcome is not None:
+            run.edit = Edit(content, run.edit.original_outcome if run.edit else run.outcome)
+            run.outcome = "error" if is_error else "ok"
+        case Deny(reason):
+            what = "this call, so it was not run" if run.outcome is None else "you this call's result"
+            content = [
+                text_block(f"The user denied {what}." + (f" Reason: {reason}" if reason.strip() else ""))
+            ]
+            if run.outcome is None:
+                run.returned = content
+            else:
+                run.edit = Edit(content, run.edit.original_outcome if run.edit else run.outcome)
+            run.outcome = "denied"
+    journal.save_run(run)
+    journal.decided.set()

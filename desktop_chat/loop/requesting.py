@@ -1,0 +1,61 @@
+"""Sending a request once: what turns and samples share."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any
+
+from desktop_chat.conversation import rules
+from desktop_chat.conversation.messages import Usage
+from desktop_chat.conversation.notices import Remedy, RequestError
+from desktop_chat.conversation.options import Model
+from desktop_chat.conversation.request import Request
+from desktop_chat.loop.journal import Journal
+from desktop_chat.loop.recording import Recording
+from desktop_chat.providers.protocol import Provider
+
+RETRY_WAITS = (0.5, 1.0, 2.0, 4.0)
+LONGEST_RETRY_WAIT = 120.0
+
+
+@dataclass(frozen=True)
+class Backend:
+    """Where requests go."""
+
+    provider: str
+    account: str
+    model: Model
+    connect: Callable[[], Awaitable[Provider]]
+    price: Callable[[str, Usage], float | None]
+
+
+def retry_wait(error: RequestError, failures: int) -> float | None:
+    """Seconds until the next try, or None to give up."""
+    if not error.transient or failures > len(RETRY_WAITS):
+        return None
+    wait = RETRY_WAITS[failures - 1] if error.retry_after is None else error.retry_after
+    return wait if wait <= LONGEST_RETRY_WAIT else None
+
+
+def begin_recording(journal: Journal, backend: Backend, request: Request, **fields: Any) -> Recording:
+    journal.conversation.remember_setup(request.setup)
+    journal.records.save_setup(request.setup)
+    attempt = journal.begin_attempt(
+        provider=backend.provider,
+        account=backend.account,
+        model=request.body["model"],
+        setup=request.setup.digest,
+        drops_thinking=bool(request.history.thinking_left_out),
+        **fields,
+    )
+    return Recording(journal, attempt, backend.price)
+
+
+async def send(journal: Journal, backend: Backend, recording: Recording, request: Request) -> None:
+    # The results that this request carries are safe on disk before it leaves.
+    await journal.commit()
+    if problems := await asyncio.to_thread(rules.check, request.body):
+        text = "The request was not sent, as the API would reject it."
+        remedy = Remedy.USE_AUTO if problems[0].path == "tool_choice" else Remedy.OPTIONS
+        raise RequestError(text, " ".join(map(str, problems[:3])), remedy, Remedy.RETRY)
+    await recording.stream(await backend.connect(), request)

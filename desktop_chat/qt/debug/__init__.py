@@ -1,0 +1,1 @@
+"""The controls that pause, change and repeat calls."""

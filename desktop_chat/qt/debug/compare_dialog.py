@@ -1,0 +1,95 @@
+"""Two branches side by side."""
+
+from typing import Any
+
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QComboBox, QDialog, QHeaderView, QTreeWidgetItem, QWidget
+
+from desktop_chat.conversation import wording
+from desktop_chat.conversation.changes import line_diff
+from desktop_chat.conversation.comparison import Line, compare_branches
+from desktop_chat.conversation.jsontext import well_formed
+from desktop_chat.qt import controls, theme
+from desktop_chat.qt.viewer.diff_view import DiffView
+from desktop_chat.workspace.chat import Chat
+
+
+def _brief(value: Any) -> str:
+    text = (
+        "—"
+        if value is None
+        else wording.one_line(value, 300)
+        if isinstance(value, str)
+        else wording.arguments_line(value)
+    )
+    return well_formed(text)
+
+
+class CompareDialog(QDialog):
+    def __init__(self, chat: Chat, other: int | None, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._conversation = conversation = chat.conversation
+        self._lines: list[Line] = []
+        self.setWindowTitle("Compare branches")
+        leaves = sorted({*conversation.leaves(), conversation.head})
+        self.left, self.right = QComboBox(), QComboBox()
+        other = other or [leaf for leaf in leaves if leaf != conversation.head][-1]
+        for box, name, chosen in zip(
+            (self.left, self.right), ("Left", "Right"), sorted((other, conversation.head)), strict=True
+        ):
+            box.setAccessibleName(f"{name} branch")
+            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+            for number, leaf in enumerate(leaves, 1):
+                ending = wording.one_line(conversation.message(leaf).text, 60) or "unfinished"
+                box.addItem(
+                    well_formed(f"Branch {number}{' (on screen)' * (leaf == conversation.head)}: {ending}"),
+                    leaf,
+                )
+            box.setCurrentIndex(leaves.index(chosen))
+            box.currentIndexChanged.connect(self._compare)
+        self.table = controls.table()
+        self.table.setAccessibleName("Comparison")
+        self.table.setHeaderLabels(["", "Left", "Right"])
+        self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
+        self.table.currentItemChanged.connect(self._show_difference)
+        self.difference = DiffView()
+        note = controls.label(
+            "From the point where the branches part. ≠ marks what differs; select a line to see how.",
+            "muted",
+            small=True,
+        )
+        layout = controls.column(
+            controls.row(self.left, self.right),
+            self.table,
+            self.difference,
+            controls.row(note, None, controls.button("Close", self.reject)),
+            margins=(20, 20, 20, 16),
+            spacing=10,
+        )
+        layout.setStretch(1, 3)
+        layout.setStretch(2, 2)
+        self.setLayout(layout)
+        self.resize(980, 640)
+        self._compare()
+
+    def _compare(self) -> None:
+        self.table.clear()
+        self._lines = compare_branches(self._conversation, self.left.currentData(), self.right.currentData())
+        different = []
+        for line in self._lines:
+            differs = line.left != line.right
+            item = QTreeWidgetItem(
+                self.table, [well_formed(line.label) + " ≠" * differs, _brief(line.left), _brief(line.right)]
+            )
+            for column in range(3) if differs else ():
+                item.setBackground(column, QColor(theme.colors().warning_fill))
+            different += [item] * differs
+        self.difference.show_diff("" if different else "The branches are the same.")
+        if different:
+            self.table.setCurrentItem(different[0])
+
+    def _show_difference(self, item: QTreeWidgetItem | None) -> None:
+        if item:
+            line = self._lines[self.table.indexOfTopLevelItem(item)]
+            self.difference.show_diff(line_diff(line.left, line.right) or "The same on both branches.")

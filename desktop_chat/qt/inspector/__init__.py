@@ -1,0 +1,1 @@
+"""The inspector: the timeline of requests and calls, and the records behind them."""

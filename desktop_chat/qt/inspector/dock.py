@@ -1,0 +1,108 @@
+"""Opens and closes the inspector, which is built when it is first wanted, and links it to the transcript."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QSplitter
+
+from desktop_chat.conversation.events import Event
+from desktop_chat.conversation.timeline import Key, Step
+from desktop_chat.qt.chat_page import ChatPage
+from desktop_chat.qt.tasks import Tasks
+from desktop_chat.workspace.custody import ChatError
+
+if TYPE_CHECKING:
+    from desktop_chat.qt.inspector.inspector import Inspector
+
+WIDTH = 430
+ROOM_FOR_CHAT = 480
+
+
+class InspectorDock(QObject):
+    def __init__(self, page: ChatPage, columns: QSplitter, tasks: Tasks) -> None:
+        super().__init__(columns)
+        self.inspector: Inspector | None = None
+        self._page, self._columns, self._tasks = page, columns, tasks
+        self._hid_sidebar = False
+        page.inspector_button.clicked.connect(self.toggle)
+        page.transcript.host.selected.connect(self._follow_transcript)
+        page.transcript.host.inspect_requested.connect(self.inspect)
+
+    @property
+    def _visible(self) -> "Inspector | None":
+        return self.inspector if self.inspector and not self.inspector.isHidden() else None
+
+    def open(self) -> "Inspector":
+        if self._visible:
+            return self._visible
+        inspector = self.inspector = self.inspector or self._build()
+        sidebar, chat, *_ = self._columns.sizes()
+        # In a narrow window the inspector takes the sidebar's place.
+        self._hid_sidebar = bool(sidebar) and chat - WIDTH < ROOM_FOR_CHAT
+        self._show_sidebar(False)
+        inspector.show_chat(self._page.chat)
+        inspector.show()
+        kept = 0 if self._hid_sidebar else sidebar
+        self._columns.setSizes([sidebar, self._columns.width() - kept - WIDTH, WIDTH])
+        self._page.inspector_button.setChecked(True)
+        return inspector
+
+    def toggle(self) -> None:
+        if inspector := self._visible:
+            inspector.hide()
+            self._show_sidebar(True)
+            self._page.inspector_button.setChecked(False)
+            self._page.transcript.mark_run(None)
+        else:
+            self.open()
+
+    def _show_sidebar(self, is_shown: bool) -> None:
+        if self._hid_sidebar and (sidebar := self._columns.widget(0)):
+            sidebar.setVisible(is_shown)
+
+    def _build(self) -> "Inspector":
+        from desktop_chat.qt.inspector.inspector import Inspector
+
+        page = self._page
+        inspector = Inspector(page.chat, self._tasks)
+        inspector.hide()
+        inspector.revealed.connect(self._reveal)
+        inspector.details.call_action.connect(page.debug.act)
+        inspector.details.sample_requested.connect(page.debug.sample)
+        inspector.details.retry_requested.connect(page.open_options)
+        self._columns.addWidget(inspector)
+        return inspector
+
+    def inspect(self, key: Key) -> None:
+        self.open()
+        self._follow_transcript(key)
+
+    def next_failure(self) -> None:
+        if not self.open().choose_next_failure():
+            raise ChatError("No call on this branch has failed.")
+
+    def show_chat(self) -> None:
+        self._page.transcript.mark_run(None)
+        if inspector := self._visible:
+            inspector.show_chat(self._page.chat)
+
+    def restyle(self) -> None:
+        if inspector := self._visible:
+            inspector.show_chat(self._page.chat)
+
+    def apply(self, event: Event) -> None:
+        if inspector := self._visible:
+            inspector.apply(event)
+
+    def _follow_transcript(self, key: Key) -> None:
+        if inspector := self._visible:
+            inspector.select(key)
+            self._page.transcript.mark_run(key[1] if key[0] == "call" else None)
+
+    def _reveal(self, step: Step) -> None:
+        transcript = self._page.transcript
+        transcript.mark_run(step.id if step.kind == "call" else None)
+        if step.kind == "call":
+            transcript.show_call(step.message, step.position)
+        else:
+            transcript.show_reply_to(step.message)

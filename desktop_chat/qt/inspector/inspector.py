@@ -1,0 +1,222 @@
+"""Keeps the steps of the open conversation, and shows the page for the selected one."""
+
+import asyncio
+from collections.abc import Coroutine
+from typing import Any
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit, QSplitter, QStackedLayout, QWidget
+
+from desktop_chat.conversation.events import (
+    AttemptChanged,
+    BranchChanged,
+    Event,
+    MessageAdded,
+    ReplyGrew,
+    RunChanged,
+)
+from desktop_chat.conversation.timeline import Key, Step, step_of, steps_along
+from desktop_chat.qt import controls
+from desktop_chat.qt.inspector import parts, traffic
+from desktop_chat.qt.inspector.details import Details
+from desktop_chat.qt.inspector.timeline import Timeline, title_of
+from desktop_chat.qt.inspector.tokens import tokens_page
+from desktop_chat.qt.settings.fields import offer
+from desktop_chat.qt.tasks import Tasks
+from desktop_chat.qt.viewer.viewer import ViewerState
+from desktop_chat.workspace import inspection
+from desktop_chat.workspace.chat import Chat
+
+TABS = ("Timeline", "Request", "Response", "Changes", "Tokens")
+STATUSES = {"": "Any status", "failed": "Failed", "ok": "OK", "paused": "Paused", "running": "Running"}
+
+
+class Inspector(QFrame):
+    revealed = Signal(object)
+    """A step that the user chose here."""
+
+    def __init__(self, chat: Chat, tasks: Tasks) -> None:
+        super().__init__()
+        self._chat, self._tasks = chat, tasks
+        self._all: dict[Key, Step] = {}
+        self._branch: list[Step] = []
+        self._selected: Key | None = None
+        self._page_shows: object = None
+        self._matching_runs: set[int] = set()
+        self._jobs: dict[str, asyncio.Task[None]] = {}
+        self._body_views = {True: ViewerState(), False: ViewerState()}
+        self.details = Details(tasks, self)
+        self.details.request_chosen.connect(self.choose)
+        self.tabs = parts.tab_bar(TABS)
+        self.tabs.currentChanged.connect(self._show_page)
+        self.timeline = Timeline()
+        self.timeline.chosen.connect(self.choose)
+        self._below, self._whole = parts.Slot(), parts.Slot()
+        self._soon = QTimer(self, singleShot=True, interval=40)
+        self._soon.timeout.connect(self._refresh)
+        self._clock = QTimer(self, interval=250)
+        self._clock.timeout.connect(self.timeline.advance)
+        self._lay_out()
+        self.setMinimumWidth(360)
+
+    def _lay_out(self) -> None:
+        self.filter = QLineEdit(placeholderText="Filter by tool or text", clearButtonEnabled=True)
+        self.filter.setAccessibleName("Filter")
+        self.filter.textChanged.connect(lambda: self._start("search", self._search()))
+        self.status = QComboBox()
+        self.status.setAccessibleName("Status")
+        offer(self.status, STATUSES, "")
+        self.status.currentIndexChanged.connect(self._refresh)
+        top = QWidget()
+        top.setLayout(
+            controls.column(
+                controls.row(self.filter, self.status, margins=(16, 10, 14, 0), spacing=6), self.timeline
+            )
+        )
+        halves = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
+        halves.addWidget(top)
+        halves.addWidget(self._below)
+        halves.setSizes([2000, 3000])
+        header = controls.frame("titlebar")
+        header.setLayout(controls.row(self.tabs, margins=(16, 10, 0, 0)))
+        self._stack = QStackedLayout()
+        self.setLayout(controls.column(header, self._stack, spacing=0))
+        self._stack.addWidget(halves)
+        self._stack.addWidget(self._whole)
+
+    @property
+    def selected(self) -> Step | None:
+        return self._all.get(self._selected) if self._selected else None
+
+    def show_chat(self, chat: Chat) -> None:
+        self._selected = self._selected if chat is self._chat else None
+        self._chat, self._all, self._page_shows = chat, inspection.all_steps(chat), None
+        self._refresh()
+        if self.filter.text():
+            self._start("search", self._search())
+
+    def apply(self, event: Event) -> None:
+        match event:
+            case ReplyGrew():
+                return
+            case BranchChanged():
+                self._all |= inspection.all_steps(self._chat)
+            case RunChanged(record) | AttemptChanged(record):
+                self._keep(step_of(record))
+            case MessageAdded(message):
+                for run in self._chat.conversation.runs(message.id):
+                    self._keep(step_of(run))
+        if not self._soon.isActive():
+            self._soon.start()
+
+    def _keep(self, step: Step) -> None:
+        self._all[step.key] = step
+
+    def select(self, key: Key) -> None:
+        self._selected = key
+        self.timeline.select(key)
+        self._show_page()
+
+    def choose(self, step: Step) -> None:
+        self.select(step.key)
+        self.revealed.emit(step)
+
+    def choose_next_failure(self) -> bool:
+        """Wraps around. Returns whether there is one."""
+        keys = [step.key for step in self._branch]
+        start = keys.index(self._selected) + 1 if self._selected in keys else 0
+        ahead = (*self._branch[start:], *self._branch[:start])
+        if failure := next((step for step in ahead if step.kind == "call" and step.has_failed), None):
+            self.choose(failure)
+        return failure is not None
+
+    def _refresh(self) -> None:
+        conversation = self._chat.conversation
+        self._branch = steps_along(conversation, conversation.branch, self._all.values())
+        text, status = self.filter.text().strip().casefold(), self.status.currentData()
+        shown = (
+            [step for step in self._branch if self._passes(step, text, status)]
+            if text or status
+            else self._branch
+        )
+        if self.selected not in self._branch:
+            self._selected = None
+        self.timeline.show_steps(self._branch, shown, self._selected)
+        (self._clock.start if self._chat.is_running else self._clock.stop)()
+        self._show_page()
+
+    def _passes(self, step: Step, text: str, status: str) -> bool:
+        has_text = text in f"{title_of(step)} {step.status}".casefold() or (
+            step.kind == "call" and step.id in self._matching_runs
+        )
+        return has_text and (step.has_failed if status == "failed" else status in ("", step.status))
+
+    async def _search(self) -> None:
+        text = self.filter.text().strip()
+        self._matching_runs = await self._chat.journal.records.runs_with_text(text) if text else set()
+        self._refresh()
+
+    def _start(self, job: str, work: Coroutine[Any, Any, None]) -> None:
+        if job in self._jobs:
+            self._jobs[job].cancel()
+        self._jobs[job] = self._tasks.start(work)
+
+    def _request_near(self, step: Step | None, *, answering: bool = False) -> Step | None:
+        """A request itself; for a call, the one that asked for it or carried its result; else the last."""
+        requests = [other for other in self._branch if other.kind == "request" and not other.is_sample]
+        if step is None or step.kind == "request":
+            return step or next(reversed(requests), None)
+        if answering:
+            later = [request for request in requests if request.message > step.message]
+            return next((request for request in later if request.reply), next(iter(later), None))
+        return next((request for request in requests if request.reply == step.message), None)
+
+    def _show_page(self) -> None:
+        tab, chat, step = TABS[self.tabs.currentIndex()], self._chat, self.selected
+        request = self._request_near(step)
+        # A page is rebuilt only when what it shows has changed, so that it keeps its scroll position.
+        subject = {
+            "Timeline": (step, step and self._request_near(step, answering=True), chat.is_running),
+            "Tokens": self._branch,
+        }
+        shows = (tab, subject.get(tab, request))
+        if shows == self._page_shows:
+            return
+        self._page_shows = shows
+        if "page" in self._jobs:
+            self._jobs["page"].cancel()
+        self._stack.setCurrentIndex(tab != "Timeline")
+        if tab == "Timeline":
+            self._below.put(self._details(step))
+        elif tab == "Tokens":
+            self._whole.put(tokens_page(chat, self._branch, list(self._all.values())))
+        elif request is None:
+            self._whole.put(parts.remark("No request has been sent yet."))
+        else:
+            self._whole.put(parts.remark("Loading…"))
+            self._start("page", self._load(tab, request))
+
+    def _details(self, step: Step | None) -> QWidget:
+        chat = self._chat
+        if step is None:
+            return parts.remark(
+                "Select a request or a call, here or in the transcript."
+                if self._branch
+                else "Requests and calls will appear here."
+            )
+        if step.kind == "request":
+            return self.details.of_request(chat, inspection.attempt_of(chat.conversation, step), step)
+        asked, answered = self._request_near(step), self._request_near(step, answering=True)
+        return self.details.of_call(chat, inspection.run_of(chat.conversation, step), asked, answered)
+
+    async def _load(self, tab: str, request: Step) -> None:
+        chat, is_request = self._chat, tab == "Request"
+        attempt = inspection.attempt_of(chat.conversation, request)
+        if tab == "Changes":
+            self._whole.put(await traffic.changes_page(chat, attempt))
+        else:
+            self._whole.put(
+                await traffic.body_page(
+                    chat, attempt, self._tasks, self._body_views[is_request], is_request=is_request
+                )
+            )

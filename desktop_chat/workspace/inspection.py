@@ -1,0 +1,97 @@
+"""Reads a conversation's records for the inspector. Heavy parsing happens off the calling thread."""
+
+import asyncio
+import json
+from typing import Any, NamedTuple
+
+from desktop_chat.conversation import changes
+from desktop_chat.conversation.attempts import Attempt
+from desktop_chat.conversation.converse import from_converse
+from desktop_chat.conversation.messages import BEDROCK
+from desktop_chat.conversation.runs import Run
+from desktop_chat.conversation.timeline import Key, Step, step_of
+from desktop_chat.conversation.tree import Conversation
+from desktop_chat.workspace.chat import Chat
+
+
+class Exchange(NamedTuple):
+    attempt: Attempt
+    request: bytes
+    response: bytes
+
+
+def all_steps(chat: Chat) -> dict[Key, Step]:
+    """Of every branch, including changes that are still on their way to the disk."""
+    steps = {step.key: step for step in chat.journal.records.steps()}
+    if chat.custody.holds_lock:
+        conversation = chat.conversation
+        for message_id in conversation.branch[-3:]:
+            recent = [
+                *map(step_of, conversation.runs(message_id)),
+                *map(step_of, conversation.attempts(message_id)),
+            ]
+            steps.update((step.key, step) for step in recent)
+    return steps
+
+
+def run_of(conversation: Conversation, step: Step) -> Run:
+    return next(run for run in conversation.runs(step.message) if run.id == step.id)
+
+
+def attempt_of(conversation: Conversation, step: Step) -> Attempt:
+    return next(attempt for attempt in conversation.attempts(step.message) if attempt.id == step.id)
+
+
+def definition_seen(conversation: Conversation, run: Run) -> dict[str, Any] | None:
+    """The tool as the model saw it when it made the call."""
+    reply = conversation.message(run.message).reply
+    tools = conversation.setup(reply.setup).tools if reply and reply.setup else []
+    return next((tool for tool in tools if tool["name"] == run.tool), None)
+
+
+async def exchange(chat: Chat, attempt: Attempt) -> Exchange:
+    records = chat.journal.records
+    await records.commit()
+    return Exchange(
+        attempt, await records.request_bytes(attempt.id), await records.response_bytes(attempt.id)
+    )
+
+
+def previous_attempt(conversation: Conversation, attempt: Attempt) -> Attempt | None:
+    """The last one sent before it, for the same message or the nearest one above."""
+    path = conversation.path_to(attempt.parent)
+    for message_id in reversed(path):
+        earlier = [a for a in conversation.attempts(message_id) if a.id < attempt.id and a.url]
+        on_branch = [a for a in earlier if attempt.is_sample or not a.is_sample]
+        if message_id != attempt.parent:
+            on_branch = [a for a in on_branch if a.reply in path] or on_branch
+        if on_branch:
+            return on_branch[-1]
+    return None
+
+
+async def changes_in(chat: Chat, attempt: Attempt) -> changes.Changes | None:
+    """None for a request that was never sent."""
+    previous = previous_attempt(chat.conversation, attempt)
+    before, after = previous and await exchange(chat, previous), await exchange(chat, attempt)
+    if not after.request:
+        return None
+    return await asyncio.to_thread(lambda: changes.compare(_sent(before) if before else None, _sent(after)))
+
+
+def _sent(recorded: Exchange) -> changes.Sent:
+    attempt, body = recorded.attempt, json.loads(recorded.request)
+    body = from_converse(body) if attempt.provider == BEDROCK else body
+    return changes.Sent(attempt, {**_without_cache_marks(body), "model": attempt.model})
+
+
+def _without_cache_marks(body: dict[str, Any]) -> dict[str, Any]:
+    """Converse's marks move with each request, which changes nothing that matters."""
+    system = body.get("system")
+    for item in [
+        *(system if isinstance(system, list) else []),
+        *body.get("tools", []),
+        *(b for m in body["messages"] for b in m["content"]),
+    ]:
+        item.pop("cache_control", None)
+    return body
