@@ -12,6 +12,7 @@ import socket
 import subprocess
 import sys
 from contextlib import contextmanager
+from typing import Annotated
 
 
 def stdio_config(*options, name="test", **fields):
@@ -33,6 +34,7 @@ def http_server(*options):
 def build(extra_tools):
     from mcp.server.mcpserver import Context, MCPServer
     from mcp_types import CallToolResult, ImageContent, TextContent
+    from pydantic import Field
 
     server = MCPServer("test", log_level="WARNING")
     cancelled = asyncio.Event()
@@ -72,7 +74,9 @@ def build(extra_tools):
         return CallToolResult(content=[TextContent(text="A red box"), image])
 
     @server.tool()
-    async def weather(city: str) -> dict[str, str | int]:
+    async def weather(
+        city: Annotated[str, Field(json_schema_extra={"x-mcp-header": "City"})],
+    ) -> dict[str, str | int]:
         """Returns a structured result."""
         return {"city": city, "degrees": 21}
 

@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -68,11 +69,11 @@ def variables_read(config: ServerConfig) -> list[str]:
 
 
 def describe(config: ServerConfig) -> str:
-    words = [config.url] if config.url else [config.command, *config.args]
-    secrets = secrets_in(words)
-    shown = [masked(word, secrets) for word in words]
     if config.url:
-        return shown[0]
+        return masked(config.url, secrets_in(config.url))
+    # The word before may be the flag that marks this one as a secret.
+    pairs = pairwise([config.command, *config.args])
+    shown = [config.command, *(masked(word, secrets_in(f"{before} {word}")) for before, word in pairs)]
     return subprocess.list2cmdline(shown) if sys.platform == "win32" else shlex.join(shown)
 
 

@@ -24,9 +24,12 @@ START_SECONDS = 60.0
 """Generous, because npx and uvx download a server at its first start."""
 _RELIST_PAUSE_SECONDS = 0.1
 
+# Imports anyio's backend with this module, which loads in a thread, rather than later on the event loop.
+anyio.get_available_backends()
 
-class SessionLost(ToolError):
-    """The server has forgotten this connection, so it did not run the call."""
+
+class NotDelivered(ToolError):
+    """The connection was over before the call, which is therefore safe to repeat on a new one."""
 
 
 class Connection:
@@ -61,21 +64,21 @@ class Connection:
             count = f"{progress:,.10g} of {total:,.10g}" if total else f"{progress:,.10g}"
             report.progress(self._masked(f"{message} ({count})" if message else count))
 
-        if self._client:
-            try:
-                return original(await self._client.call_tool(name, arguments, progress_callback=progress))
-            except SessionNotFoundError as error:
-                raise SessionLost(self._explain(error)) from error
-            except (MCPError, ValidationError) as error:
-                if isinstance(self._link, HttpLink):
-                    # Reading the list shows whether only this call failed.
-                    self._stale.set()
-                if self._client and not (
-                    isinstance(error, ConnectionClosedError) and isinstance(self._link, StdioLink)
-                ):
-                    raise ToolError(self._explain(error)) from error
-        await asyncio.wait([self._task])
-        raise ToolError(f"{self._problem} The call gave no result, but may have had an effect.")
+        if not self._client:
+            raise NotDelivered("The connection to the server has ended.")
+        try:
+            return original(await self._client.call_tool(name, arguments, progress_callback=progress))
+        except SessionNotFoundError as error:
+            raise NotDelivered(self._explain(error)) from error
+        except (MCPError, ValidationError) as error:
+            is_remote = isinstance(self._link, HttpLink)
+            if not self._client or (isinstance(error, ConnectionClosedError) and not is_remote):
+                await asyncio.wait([self._task])
+                raise ToolError(f"{self._problem} The call may have had an effect.") from error
+            if is_remote:
+                # Reading the list shows whether only this call failed.
+                self._stale.set()
+            raise ToolError(self._explain(error)) from error
 
     async def _live(self) -> None:
         try:
@@ -142,8 +145,11 @@ class Connection:
             self._log.add(in_words(message))
 
     def _fail(self, problem: str) -> None:
-        self._problem = problem
-        self._failed(problem)
+        if self._lifetime.cancel_called:
+            self._log.add(problem)
+        else:
+            self._problem = problem
+            self._failed(problem)
 
     def _explain(self, error: BaseException) -> str:
         return self._masked(self._link.explain(error))

@@ -32,4 +32,4 @@ def secrets_of(config: ServerConfig) -> list[str]:
     values += [value for value in sent if len(value) >= _LONG_ENOUGH_FOR_A_TOKEN]
     # Text is masked a line at a time, and a token may be quoted without its scheme.
     parts = [line.split()[-1] for value in values for line in value.splitlines() if line.strip()]
-    return [*values, *parts, *secrets_in([filled.url, *filled.args, *filled.env.values()])]
+    return [*values, *parts, *secrets_in(" ".join([filled.url, *filled.args, *filled.env.values()]))]

@@ -17,9 +17,10 @@ async def keep_original(message: MCPMessage[ClientSession], call_next: SendNext)
     if message.method == "tools/call" and answer.get("resultType", "complete") == "complete":
         accepted: dict[str, Any] = {"content": [], "resultType": "complete"}
     elif message.method == "tools/list" and isinstance(answer.get("tools"), list):
-        # The library still needs the schemas: they say which arguments also travel as HTTP headers.
+        # The library needs only the tools whose arguments also travel as HTTP headers.
         version = str(message.context.protocol_version)
-        accepted = answer | {"tools": [tool for tool in answer["tools"] if _accepts(version, answer, tool)]}
+        needed = [tool for tool in answer["tools"] if "x-mcp-header" in str(tool)]
+        accepted = answer | {"tools": [tool for tool in needed if _accepts(version, answer, tool)]}
     else:
         return answer
     return accepted | {"_meta": {_ORIGINAL: answer}}

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from itertools import pairwise
 
 from desktop_chat.tools.mcp.variables import REFERENCE
 
@@ -10,12 +9,18 @@ MASK = "***"
 _NAME = r"(?:key|token|secret|passw(?:or)?d|pwd|credentials?|auth|authorization|cookie|signature|\bsig|_pat)"
 # No spaces or shell operators: a mask must never hide part of what a command does.
 _VALUE = r"(?:\$\{[^{}]*\}|[\w.~+/=%:@!*,-])+"
-_INLINE = re.compile(
-    rf"(?:{_NAME}[\"']?[=:] ?[\"']?(?:(?:Bearer|Basic|Token) )?|\bBearer |://[^/\s:@]*:(?=[^/\s]*@))"
-    rf"(?P<secret>(?<=:)[^/\s;|`()]+(?=@)|{_VALUE})"
-    r"|://(?P<login>[\w.~%-]+)@",
-    re.IGNORECASE,
-)
+_MARKED = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"{_NAME}[\"']?[=:] ?[\"']?(?:(?:Bearer|Basic|Token) )?({_VALUE})",
+        rf"(?:\bBearer|(?<!\S)-[\w-]*{_NAME}) (?!-)({_VALUE})",
+        r"://[^/\s:@]*:([^/\s;|`()]+)@",
+        r"https?://([\w.~%-]+)@",
+        # Hosted servers put a token in the path, and some keys are known by their start.
+        r"https?://[^\s?]*/((?=[^/]*\d)[\w=-]{32,})(?![\w.=-])",
+        r"\b((?:sk-|[sr]k_live_|gh[opsu]_|github_pat_|xox[abp]-)[\w-]{16,})",
+    )
+]
 _SHORTEST_SECRET = 4
 
 
@@ -23,16 +28,10 @@ def is_secret_name(name: str) -> bool:
     return bool(re.search(rf"{_NAME}(?:$|[_-])", name, re.IGNORECASE))
 
 
-def secrets_in(words: Iterable[str]) -> list[str]:
-    """The values that an address or a command line's words mark as secret."""
-    words = list(words)
-    inline = [match["secret"] or match["login"] for word in words for match in _INLINE.finditer(word)]
-    flagged = [
-        value
-        for flag, value in pairwise(words)
-        if re.fullmatch(rf"-[\w-]*{_NAME}", flag, re.IGNORECASE) and re.fullmatch(f"(?!-){_VALUE}", value)
-    ]
-    return [secret for secret in inline + flagged if not REFERENCE.fullmatch(secret)]
+def secrets_in(text: str) -> list[str]:
+    """The values that an address or a command line marks as secret."""
+    found = [secret for pattern in _MARKED for secret in pattern.findall(text)]
+    return [secret for secret in found if not REFERENCE.fullmatch(secret)]
 
 
 def masked(text: str, secrets: Iterable[str]) -> str:

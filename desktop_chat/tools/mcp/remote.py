@@ -70,7 +70,14 @@ class HttpLink:
 
     async def _note_status(self, response: httpx2.Response) -> None:
         """The library's errors leave the status out."""
-        if response.request.method == "POST":
+        if (
+            response.status_code == 400
+            and "mcp-session-id" in response.request.headers
+            and b"session" in (await response.aread()).lower()
+        ):
+            # Many servers say this way that they have forgotten a session. The library knows only 404.
+            response.status_code = 404
+        elif response.request.method == "POST":
             status = f"The server answered HTTP {response.status_code}."
             remedy = _REMEDIES.get(response.status_code, "")
             self._refusal = f"{status} {remedy}".rstrip() if response.is_error else ""

@@ -9,7 +9,7 @@ from typing import Any
 
 from desktop_chat.network.route import Route
 from desktop_chat.tools.mcp.config import ServerConfig
-from desktop_chat.tools.mcp.connection import Connection, SessionLost
+from desktop_chat.tools.mcp.connection import Connection, NotDelivered
 from desktop_chat.tools.mcp.expansion import expanded, secrets_of
 from desktop_chat.tools.mcp.listing import Definition
 from desktop_chat.tools.mcp.log import ServerLog
@@ -42,6 +42,9 @@ class McpServer:
         await self._restart()
 
     async def stop(self) -> None:
+        await asyncio.shield(self._shut_down())
+
+    async def _shut_down(self) -> None:
         async with self._switching:
             await self._disconnect()
             self.tools = []
@@ -115,7 +118,7 @@ class McpServer:
         connection = self._connection_for(name, fingerprint)
         try:
             return as_result(await connection.call(name, arguments, report))
-        except SessionLost:
+        except NotDelivered:
             await self._restart(only_if=lambda: self._connection is connection)
             return as_result(await self._connection_for(name, fingerprint).call(name, arguments, report))
 

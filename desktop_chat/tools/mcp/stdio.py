@@ -19,10 +19,11 @@ from desktop_chat.tools.mcp.config import ServerConfig
 from desktop_chat.tools.mcp.errors import ServerError, in_words
 from desktop_chat.tools.mcp.locating import locate
 from desktop_chat.tools.mcp.log import ServerLog
-from desktop_chat.tools.mcp.process import GRACE_SECONDS, process_tree
+from desktop_chat.tools.mcp.process import process_tree
 
 MAX_MESSAGE_BYTES = 64_000_000
 _MAX_LOG_LINE_BYTES = 1_000_000
+_LAST_WORDS_SECONDS = 0.5
 _PIPE_CLOSED = (anyio.BrokenResourceError, anyio.ClosedResourceError, OSError)
 
 
@@ -30,6 +31,7 @@ class StdioLink:
     def __init__(self, config: ServerConfig, log: ServerLog) -> None:
         self._config = config
         self._log = log
+        self._readers: list[asyncio.Task[None]] = []
         self.exit_code: int | None = None
         """Set when the server exited without being asked to."""
 
@@ -52,11 +54,12 @@ class StdioLink:
         outgoing, to_send = anyio.create_memory_object_stream[SessionMessage]()
         with received, incoming, outgoing, to_send:
             async with anyio.create_task_group() as tasks, process_tree(program) as process:
-                readers = [
+                # Outside the group, so that they read on while it stops. They end with the pipes.
+                self._readers = [
                     asyncio.create_task(self._read_messages(process, received)),
                     asyncio.create_task(self._read_errors(process)),
                 ]
-                tasks.start_soon(self._watch, process, readers)
+                tasks.start_soon(self._watch, process)
                 tasks.start_soon(self._write, process, to_send)
                 try:
                     yield incoming, outgoing
@@ -64,11 +67,11 @@ class StdioLink:
                     tasks.cancel_scope.cancel()
                     incoming.close()
 
-    async def _watch(self, process: Process, readers: list[asyncio.Task[None]]) -> None:
+    async def _watch(self, process: Process) -> None:
         exited = asyncio.create_task(process.wait())
         # A server's children may hold its output open after it exits, or it may close it and live on.
-        await asyncio.wait([exited, readers[0]], return_when=asyncio.FIRST_COMPLETED)
-        await asyncio.wait([exited, *readers], timeout=GRACE_SECONDS / 4)
+        await asyncio.wait([exited, self._readers[0]], return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait([exited, *self._readers], timeout=_LAST_WORDS_SECONDS)
         self.exit_code = process.returncode
         raise ServerError("The server closed its output.")
 
@@ -80,7 +83,7 @@ class StdioLink:
                 await process.stdin.send(f"{line}\n".encode())
             except _PIPE_CLOSED as error:
                 # Usually it is exiting, and `_watch` has the better explanation.
-                await anyio.sleep(GRACE_SECONDS)
+                await anyio.sleep(2 * _LAST_WORDS_SECONDS)
                 raise ServerError("The server closed its input.") from error
 
     async def _read_errors(self, process: Process) -> None:
@@ -143,7 +146,7 @@ def _sort(lines: str) -> tuple[list[SessionMessage], list[str]]:
 def _parse(line: str) -> SessionMessage | None:
     try:
         # Half an emoji, which JavaScript leaves when it cuts a string, must not cost the whole answer.
-        clean = json.dumps(json.loads(line), ensure_ascii=False) if "\\ud" in line else line
+        clean = json.dumps(json.loads(line), ensure_ascii=False) if "\\ud" in line.lower() else line
         return SessionMessage(
             jsonrpc_message_adapter.validate_json(clean.encode(errors="replace"), by_name=False)
         )
