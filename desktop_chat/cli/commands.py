@@ -3,6 +3,7 @@
 import io
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
@@ -11,6 +12,7 @@ from desktop_chat import __version__
 
 Command = Callable[..., None]
 
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _TURN_OPTIONS = (
     click.option("--continue", "conversation_id", metavar="ID", help="Go on with this conversation."),
     click.option("--profile", metavar="NAME", help="A saved profile, or Sample."),
@@ -28,6 +30,30 @@ _TURN_OPTIONS = (
     click.option("--temperature", type=click.FloatRange(0, 1), metavar="T", help="Bedrock only."),
     click.option("--tool-choice", metavar="auto|any|none|NAME", help="For the turn's first request."),
     click.option("--short/--no-short", "short_answers", default=None, help="Print only the shortest answer."),
+    click.option(
+        "--tools",
+        "tool_files",
+        type=_FILE,
+        multiple=True,
+        metavar="FILE.py",
+        help="Its functions become tools.",
+    ),
+    click.option(
+        "--python",
+        "interpreter",
+        default="",
+        metavar="PATH",
+        help="The interpreter or environment for --tools.",
+    ),
+    click.option(
+        "--mcp",
+        "mcp_configs",
+        type=_FILE,
+        multiple=True,
+        metavar="CONFIG.json",
+        help="Start these MCP servers.",
+    ),
+    click.option("--yes", is_flag=True, help="Run your own tools without asking."),
 )
 
 
@@ -65,7 +91,7 @@ def ask(text: str, conversation_id: str | None, **flags: Any) -> None:
     text = sys.stdin.read() if text == "-" else text
     with opened_workspace() as (runner, workspace):
         conversation = runner.run(talking.prepare(workspace, conversation_id, flags))
-        answered = runner.run(talking.take_turn(workspace, conversation, text))
+        answered = talking.take_turn(runner, workspace, conversation, text)
     sys.exit(0 if answered else 1)
 
 

@@ -7,14 +7,14 @@ from desktop_chat.cli.terminal import say, write
 from desktop_chat.conversation import wording
 from desktop_chat.conversation.blocks import text_of
 from desktop_chat.conversation.events import Event, MessageAdded, ReplyGrew, RetryScheduled, RunChanged
-from desktop_chat.conversation.messages import Message
+from desktop_chat.conversation.messages import BEDROCK, Message
 from desktop_chat.conversation.notices import Notice, Remedy
 from desktop_chat.conversation.runs import Run, byte_count
 from desktop_chat.conversation.short_answers import short_answer
 from desktop_chat.workspace.chat import Chat
 
 _HINTS = {
-    Remedy.SETTINGS: "check the window's Settings, or ANTHROPIC_API_KEY or the AWS variables",
+    Remedy.SETTINGS: "check the profile in the window's Settings, or {variables}",
     Remedy.BILLING: "add credit in the Console",
     Remedy.CHOOSE_MODEL: "choose another model with --model",
     Remedy.USE_AUTO: "use --tool-choice auto",
@@ -93,8 +93,9 @@ def _result_line(run: Run) -> str:
     return f"← {run.tool} {wording.outcome_label(run.outcome or '')}: {said}"
 
 
-def explain(notice: Notice, conversation_id: str) -> None:
+def explain(notice: Notice, conversation_id: str, provider: str) -> None:
     say(f"{notice.text} {notice.detail}".strip())
     if hints := [_HINTS[remedy] for remedy in notice.remedies if remedy in _HINTS]:
-        say(f"To mend it: {'; or '.join(hints)}.")
+        variables = "the AWS variables" if provider == BEDROCK else "ANTHROPIC_API_KEY and ANTHROPIC_BASE_URL"
+        say(f"To mend it: {'; or '.join(hints)}.".format(variables=variables))
     say(f"The conversation is saved as {conversation_id}.")

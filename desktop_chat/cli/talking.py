@@ -3,12 +3,14 @@
 import asyncio
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import click
 
+from desktop_chat.cli import own_tools
 from desktop_chat.cli.printer import TurnPrinter, explain
 from desktop_chat.cli.terminal import say
 from desktop_chat.config.profiles import AWS_ENVIRONMENT, Profile
@@ -24,6 +26,10 @@ async def prepare(workspace: Workspace, conversation_id: str | None, flags: dict
     accounts = workspace.accounts
     if accounts.settings_error:
         raise accounts.settings_error
+    entries = own_tools.entries_for(
+        flags.pop("tool_files"), flags.pop("mcp_configs"), flags.pop("interpreter")
+    )
+    workspace.toolbox.allows_all = flags.pop("yes")
     changes = {name: value for name, value in flags.items() if value is not None and value != ()}
     chat = workspace.new_chat() if conversation_id is None else workspace.open(conversation_id)
     # Before any option is saved, so that a refused command changes nothing.
@@ -38,6 +44,7 @@ async def prepare(workspace: Workspace, conversation_id: str | None, flags: dict
         raise click.UsageError(
             "--temperature works with Bedrock only: the Anthropic API no longer takes one."
         )
+    await own_tools.start_tools(workspace.toolbox, entries)
     choices = (*TOOL_MODES, *workspace.tools)
     if changes.get("tool_choice", "auto") not in choices:
         raise click.UsageError(f"--tool-choice must be one of: {', '.join(choices)}.")
@@ -70,18 +77,25 @@ def _profile(accounts: Accounts, current: str, name: str | None, provider: str |
     )
 
 
-async def take_turn(workspace: Workspace, chat: Chat, text: str) -> bool:
+def take_turn(runner: asyncio.Runner, workspace: Workspace, chat: Chat, text: str) -> bool:
     """Whether the turn reached an answer."""
     printer = TurnPrinter()
     workspace.listeners[:] = [printer]
-    await chat.settled()
-    with _interrupt_stops(chat):
-        await chat.send(text)
+
+    async def until_it_rests(action: Callable[[], object]) -> None:
+        await chat.settled()
+        with _interrupt_stops(chat):
+            action()
+            await chat.settled()
+
+    runner.run(until_it_rests(partial(chat.send, text)))
+    while run := next((run for run in chat.conversation.paused_runs() if run.pauses[-1].asks), None):
+        runner.run(until_it_rests(partial(own_tools.answer, chat, run, own_tools.question_about(run))))
     if printer.error:
         raise printer.error
     printer.end_line()
     if notice := chat.notice:
-        explain(notice, chat.id)
+        explain(notice, chat.id, workspace.accounts.provider_of(chat.options))
     return notice is None
 
 
@@ -104,7 +118,7 @@ def converse(runner: asyncio.Runner, workspace: Workspace, chat: Chat) -> bool:
     while (text := _next_line(is_interactive)) is not None:
         if text.strip():
             try:
-                answered = runner.run(take_turn(workspace, chat, text))
+                answered = take_turn(runner, workspace, chat, text)
             except ChatError as error:
                 say(str(error))
                 answered = False

@@ -1,6 +1,7 @@
 """The record of one HTTP attempt. Its exact request and response bytes are stored beside it."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from msgspec import Struct
 
@@ -23,7 +24,10 @@ class Attempt(Struct, omit_defaults=True, kw_only=True):
     short: bool = False
     is_sample: bool = False
     """Its reply is kept in `partial`, and joins no branch."""
+    starts_turn: bool = False
     drops_thinking: bool = False
+    settings: dict[str, Any] = {}
+    """The request without its system prompt, tools and messages."""
     url: str = ""
     request_headers: dict[str, str] = {}
     status: int | None = None

@@ -15,6 +15,7 @@ from desktop_chat.conversation.messages import Message, Trim
 from desktop_chat.conversation.options import Setup
 
 CLEARED = "(This result was cleared to make room. Call the tool again if you need it.)"
+GO_ON = "Please go on."
 NO_OUTPUT = "(no output)"
 NO_RESULT = "This call was not run."
 
@@ -65,6 +66,9 @@ def sendable_history(
                     newly_out.append(message.id)
         writer.add_assistant(content)
     writer.add_user([], clear_results=False)
+    # Only the API that paused a reply can take it up again. To another it would be a prefill.
+    if kept and kept[-1].continues_turn and not kept[-1].calls and not journey.is_home(kept[-1]):
+        writer.add_user([blocks.text_block(GO_ON)], clear_results=False)
     last_visit = max((message.id for message in branch if journey.is_home(message)), default=0)
     left_behind = dict.fromkeys(phrase for id_, phrase in journey.left_behind if id_ >= last_visit)
     return History(writer.messages, writer.prefix, newly_out, list(left_behind))

@@ -35,6 +35,10 @@ class Options(Struct, frozen=True):
     """Empty leaves it to the model."""
     tools_on: bool = True
     disabled_tools: tuple[str, ...] = ()
+    enabled_tools: tuple[str, ...] = ()
+    """Of those that start switched off."""
+    approved: tuple[str, ...] = ()
+    """Fingerprints of the tools that may run here without asking."""
     tool_choice: str = "auto"
     """One of TOOL_MODES, or a tool's name."""
     short_answers: bool = False
@@ -90,5 +94,6 @@ def model_from_id(model_id: str) -> Model:
         max_tokens = 32_000 if line == "opus" and version < (4, 5) else 64_000
         return Model(model_id, name, 200_000, max_tokens, ("enabled", "disabled"))
     efforts = tuple(effort for effort in EFFORTS if effort != "xhigh" or version > (4, 6))
-    thinking = ("adaptive", "disabled") if version < (5, 0) else ("adaptive",)
+    thinking: tuple[str, ...] = ("adaptive", "disabled") if version < (5, 0) else ("adaptive",)
+    thinking += ("between_tools",) * ((line, version) == ("sonnet", (5, 5)))
     return Model(model_id, name, 1_000_000, 128_000, thinking, efforts)

@@ -1,7 +1,7 @@
 """One pure function from a branch to the request that continues it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any
 
@@ -10,6 +10,7 @@ from desktop_chat.conversation.history import History, kept_messages, sendable_h
 from desktop_chat.conversation.messages import BEDROCK, Message
 from desktop_chat.conversation.options import TOOL_MODES, Model, Options, Setup
 
+_CONTENT = ("system", "tools", "messages")
 MIN_THINKING_BUDGET = 1024
 NO_TEMPERATURE = "the temperature (only Bedrock takes one)"
 NO_THINKING = "thinking (Claude refuses it beside a temperature)"
@@ -23,6 +24,14 @@ class Request:
     history: History
     left_behind: list[str]
     """What this request is the first to leave out, other than earlier thinking."""
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {name: value for name, value in self.body.items() if name not in _CONTENT}
+
+    def with_settings(self, settings: dict[str, Any]) -> "Request":
+        content = {name: value for name, value in self.body.items() if name in _CONTENT}
+        return replace(self, body=content | settings)
 
 
 def choose_setup(

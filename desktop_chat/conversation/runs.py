@@ -9,7 +9,9 @@ from desktop_chat.conversation.jsontext import to_wire
 
 State = Literal["waiting", "running", "held", "done"]
 Stage = Literal["before", "after"]
+Asks = Literal["", "approval", "result"]
 Outcome = Literal["ok", "error", "denied", "timed out", "stopped", "interrupted"]
+FAULTS = ("error", "timed out", "interrupted")
 
 
 class Pause(Struct, omit_defaults=True):
@@ -17,6 +19,8 @@ class Pause(Struct, omit_defaults=True):
     reason: str
     started: float
     ended: float | None = None
+    asks: Asks = ""
+    """What the tool itself needs from the user, as opposed to a breakpoint."""
 
 
 class Edit(Struct, frozen=True):
@@ -51,6 +55,7 @@ class Run(Struct, omit_defaults=True, kw_only=True):
     changes: list[str] = []
     """How the result was fitted to the API's limits, in words."""
     log: str = ""
+    progress: str = ""
     started: float | None = None
     ended: float | None = None
     pauses: list[Pause] = []
@@ -81,7 +86,7 @@ class Run(Struct, omit_defaults=True, kw_only=True):
     @property
     def is_fault(self) -> bool:
         """Failed, and not by the user's choice."""
-        return self.failed and self.outcome not in ("stopped", "denied")
+        return self.outcome in FAULTS
 
     @property
     def seconds(self) -> float | None:

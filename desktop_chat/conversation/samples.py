@@ -19,8 +19,6 @@ class Choice(NamedTuple):
 
 
 def choice_of(sample: Attempt) -> Choice:
-    if sample.failure:
-        return Choice("Failed", sample.failure.text)
     calls = sorted(
         (
             call.name,

@@ -9,6 +9,8 @@ from desktop_chat.conversation.tree import Conversation
 
 
 def pause_label(run: Run) -> str:
+    if run.pause and run.pause.asks:
+        return f"{run.tool} is waiting for your {run.pause.asks}"
     is_before = run.pause is not None and run.pause.stage == "before"
     return f"Paused before {run.tool}" if is_before else f"Paused on the result of {run.tool}"
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from desktop_chat.conversation.attempts import Attempt
 from desktop_chat.conversation.messages import Usage
-from desktop_chat.conversation.runs import Run
+from desktop_chat.conversation.runs import FAULTS, Run
 from desktop_chat.conversation.tokens import estimate_content
 from desktop_chat.conversation.tree import Conversation
 
@@ -35,6 +35,7 @@ class Step(Struct, array_like=True):
     """An estimate, for a call's result."""
     pauses: list[tuple[float, float | None]] = []
     is_sample: bool = False
+    starts_turn: bool = False
     is_reused: bool = False
 
     @property
@@ -43,7 +44,7 @@ class Step(Struct, array_like=True):
 
     @property
     def has_failed(self) -> bool:
-        return self.status not in ("ok", "waiting", "running", "paused")
+        return self.status in FAULTS
 
 
 def step_of(record: Run | Attempt) -> Step:
@@ -60,6 +61,7 @@ def step_of(record: Run | Attempt) -> Step:
             reply=record.reply,
             usage=record.usage,
             cost=record.cost,
+            starts_turn=record.starts_turn,
             is_sample=record.is_sample,
         )
     return Step(
@@ -96,16 +98,9 @@ def steps_along(conversation: Conversation, path: list[int], steps: Iterable[Ste
 
 
 def turns_of(steps: list[Step]) -> list[list[Step]]:
-    """A turn begins with a request that follows neither calls, nor a paused reply, nor its own failure."""
     turns: list[list[Step]] = []
     for step in steps:
-        previous = turns[-1][-1] if turns else None
-        if previous and (
-            step.kind == "call"
-            or previous.kind == "call"
-            or step.message in (previous.message, previous.reply)
-        ):
-            turns[-1].append(step)
-        else:
-            turns.append([step])
+        if not turns or (step.starts_turn and step.message != turns[-1][0].message):
+            turns.append([])
+        turns[-1].append(step)
     return turns

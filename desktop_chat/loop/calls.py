@@ -1,24 +1,28 @@
 """Runs the calls of one reply, all at once. Whatever happens, each gets exactly one result."""
 
 import asyncio
-import copy
 import time
-import traceback
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from desktop_chat.conversation.blocks import Block
+from desktop_chat.conversation.breakpoints import Stub
+from desktop_chat.conversation.events import RunChanged
 from desktop_chat.conversation.messages import Message
-from desktop_chat.conversation.runs import Outcome, Run, Stage
+from desktop_chat.conversation.runs import Asks, Outcome, Pause, Run, Stage
 from desktop_chat.conversation.stream import problem_with_arguments
 from desktop_chat.conversation.wording import one_line
 from desktop_chat.loop.journal import Journal
 from desktop_chat.tools.checking import FAULTY_SCHEMA, schema_problems
-from desktop_chat.tools.output import as_blocks, prepare_result
-from desktop_chat.tools.protocol import Tool, ToolError
+from desktop_chat.tools.execution import execute, is_stopping, timed_out
+from desktop_chat.tools.output import RunReport, as_blocks, prepare_result
+from desktop_chat.tools.protocol import Tool
 
 
 class CallRunner:
-    def __init__(self, journal: Journal, tools: Mapping[str, Tool]) -> None:
+    def __init__(
+        self, journal: Journal, tools: Mapping[str, Tool], is_approved: Callable[[Tool], bool]
+    ) -> None:
+        self._is_approved = is_approved
         self._journal = journal
         self._tools = tools
 
@@ -51,15 +55,17 @@ class CallRunner:
             if refusal := self._refusal(message, run):
                 journal.finish_run(run, *refusal)
                 return
-            if self._pauses(run, "before"):
+            run.source = self._tools[run.tool].source if run.tool in self._tools else ""
+            problem = await self._problem(message, run)
+            if self._pauses(message, run, "before", "" if problem or self._stub(run) else self._needs(run)):
                 await journal.commit()
                 return
-            outcome, returned = await self._result(message, run)
+            outcome, returned = await self._result(run, problem)
             # Stop answers for a tool that swallowed its cancellation.
-            if _is_stopping():
+            if is_stopping():
                 return
             run.outcome, run.returned = outcome, returned
-            if self._pauses(run, "after"):
+            if self._pauses(message, run, "after"):
                 await journal.commit()
                 return
         await asyncio.to_thread(prepare_result, run)
@@ -67,27 +73,44 @@ class CallRunner:
         if any(other.state != "done" for other in journal.open_runs()):
             await journal.commit()
 
-    def _pauses(self, run: Run, stage: Stage) -> bool:
+    def _pauses(self, message: Message, run: Run, stage: Stage, asks: Asks = "") -> bool:
         """Breakpoints are read afresh, so one that is set during a turn applies at once."""
         if any(pause.stage == stage for pause in run.pauses):
             return False
-        is_step = self._journal.is_stepping if stage == "before" else run.is_stepping
+        is_step = self._is_stepping_into(message) if stage == "before" else run.is_stepping
         rules = (rule for rule in self._journal.conversation.options.breakpoints if rule.matches(run, stage))
-        if reason := str(next(rules, "Stepping" if is_step else "")):
-            self._journal.hold_run(run, stage, reason)
+        if reason := str(next(rules, "Stepping" if is_step else asks)):
+            self._journal.hold_run(run, Pause(stage, reason, time.time(), asks=asks))
         return bool(reason)
 
-    async def _result(self, message: Message, run: Run) -> tuple[Outcome, list[Block]]:
-        if problem := await self._problem(message, run):
+    def _is_stepping_into(self, message: Message) -> bool:
+        conversation = self._journal.conversation
+        results = conversation.message(message.parent)
+        is_first_run = len(conversation.runs(message.id)) == len(message.calls)
+        earlier = conversation.current_runs(results.parent, results) if results.is_results else []
+        return is_first_run and any(run.is_stepping for run in earlier)
+
+    def _needs(self, run: Run) -> Asks:
+        tool = self._tools[run.tool]
+        return "result" if tool.run is None else "" if self._is_approved(tool) else "approval"
+
+    def _stub(self, run: Run) -> Stub | None:
+        stubs = self._journal.conversation.options.stubs if run.tool in self._tools else ()
+        return next((stub for stub in stubs if stub.tool == run.tool), None)
+
+    async def _result(self, run: Run, problem: str | None) -> tuple[Outcome, list[Block]]:
+        if stub := self._stub(run):
+            run.stand_in = "Stubbed"
+            return stub.outcome, as_blocks(
+                timed_out(self._tools[run.tool]) if stub.outcome == "timed out" else stub.text
+            )
+        if problem:
             return "error", as_blocks(problem)
         tool = self._tools[run.tool]
-        if stub := next(
-            (stub for stub in self._journal.conversation.options.stubs if stub.tool == run.tool), None
-        ):
-            run.stand_in, run.source = "Stubbed", tool.source
-            return stub.outcome, as_blocks(_timed_out(tool) if stub.outcome == "timed out" else stub.text)
         await self._mark_running(run, tool)
-        result = await _execute(tool, run)
+        result = await execute(
+            tool, run.arguments, RunReport(run, lambda run: self._journal.emit(RunChanged(run)))
+        )
         run.ended = run.ended or time.time()
         return result
 
@@ -133,29 +156,3 @@ async def _any_of(tasks: Iterable[asyncio.Task[None]], event: asyncio.Event) -> 
         await asyncio.wait([waiting, *tasks], return_when=asyncio.FIRST_COMPLETED)
     finally:
         waiting.cancel()
-
-
-def _timed_out(tool: Tool) -> str:
-    return f"{tool.name} gave no result within {tool.timeout:g} seconds."
-
-
-def _is_stopping() -> bool:
-    task = asyncio.current_task()
-    return bool(task and task.cancelling())
-
-
-async def _execute(tool: Tool, run: Run) -> tuple[Outcome, list[Block]]:
-    timeout = asyncio.timeout(tool.timeout)
-    try:
-        async with timeout:
-            return "ok", as_blocks(await tool.run(copy.deepcopy(run.arguments)))
-    except ToolError as error:
-        return "error", as_blocks(str(error))
-    except (Exception, SystemExit, asyncio.CancelledError) as error:
-        # Any fault in a tool becomes its result, even an exit, or a cancellation that is not Stop's.
-        if isinstance(error, asyncio.CancelledError) and _is_stopping():
-            raise
-        if timeout.expired():
-            return "timed out", as_blocks(_timed_out(tool))
-        run.log += traceback.format_exc()
-        return "error", as_blocks(f"{tool.name} failed with {type(error).__name__}: {error}")

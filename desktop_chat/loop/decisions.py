@@ -6,7 +6,7 @@ from typing import Any
 
 from desktop_chat.conversation.blocks import Block, text_block
 from desktop_chat.conversation.jsontext import to_wire
-from desktop_chat.conversation.runs import Edit, Run
+from desktop_chat.conversation.runs import Edit, Outcome, Run
 from desktop_chat.loop.journal import Journal
 
 
@@ -39,30 +39,31 @@ Decision = Proceed | Answer | Deny
 def apply(journal: Journal, run: Run, decision: Decision) -> None:
     pause = run.pause
     assert pause
+    conversation = journal.conversation
+    conversation.summary.calls += run.left_head is not None and run.copy_of is None
     pause.ended, run.state, run.left_head = time.time(), "waiting", None
-    run.is_stepping = journal.is_stepping = not isinstance(decision, Deny) and decision.step
+    run.is_stepping = not isinstance(decision, Deny) and decision.step
     match decision:
         case Proceed(_, arguments, reports_edit) if pause.stage == "before" and arguments is not None:
-            message = journal.conversation.message(run.message)
+            message = conversation.message(run.message)
             was_unreadable = message.reply is not None and run.position in message.reply.fragments
-            run.has_edited_arguments = was_unreadable or to_wire(arguments) != to_wire(
-                message.content[run.position].get("input")
-            )
+            written = message.content[run.position].get("input")
+            run.has_edited_arguments = was_unreadable or to_wire(arguments) != to_wire(written)
             run.arguments, run.reports_edit = arguments, reports_edit
-        case Answer(content, is_error) if run.outcome is None:
-            run.outcome, run.returned, run.stand_in = "error" if is_error else "ok", content, "Supplied"
-        case Answer(content, is_error) if run.outcome is not None:
-            run.edit = Edit(content, run.edit.original_outcome if run.edit else run.outcome)
-            run.outcome = "error" if is_error else "ok"
+        case Answer(content, is_error):
+            run.stand_in = "Supplied" if run.outcome is None else run.stand_in
+            _answer(run, "error" if is_error else "ok", content)
         case Deny(reason):
             what = "this call, so it was not run" if run.outcome is None else "you this call's result"
-            content = [
-                text_block(f"The user denied {what}." + (f" Reason: {reason}" if reason.strip() else ""))
-            ]
-            if run.outcome is None:
-                run.returned = content
-            else:
-                run.edit = Edit(content, run.edit.original_outcome if run.edit else run.outcome)
-            run.outcome = "denied"
+            because = f" Reason: {reason}" if reason.strip() else ""
+            _answer(run, "denied", [text_block(f"The user denied {what}.{because}")])
     journal.save_run(run)
     journal.decided.set()
+
+
+def _answer(run: Run, outcome: Outcome, content: list[Block]) -> None:
+    if run.outcome is None:
+        run.returned = content
+    else:
+        run.edit = Edit(content, run.edit.original_outcome if run.edit else run.outcome)
+    run.outcome = outcome

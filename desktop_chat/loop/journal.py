@@ -18,7 +18,7 @@ from desktop_chat.conversation.events import (
     RunChanged,
 )
 from desktop_chat.conversation.messages import Message
-from desktop_chat.conversation.runs import Outcome, Pause, Run, Stage
+from desktop_chat.conversation.runs import Outcome, Pause, Run
 from desktop_chat.conversation.stream import LiveReply
 from desktop_chat.conversation.tree import Conversation
 from desktop_chat.store.records import ConversationRecords
@@ -38,7 +38,8 @@ class Journal:
         """The retry that is being waited for."""
         self.decided = asyncio.Event()
         """Set when the user has decided about a paused call, until the loop has seen it."""
-        self.is_stepping = False
+        self.rounds = 0
+        """Requests since the user last sent or continued. A decision at a pause does not reset it."""
 
     async def commit(self) -> None:
         self.records.save_progress(self.conversation)
@@ -79,7 +80,7 @@ class Journal:
     def _store_run(self, template: Run) -> Run:
         conversation = self.conversation
         conversation.last_run += 1
-        conversation.summary.calls += template.copy_of is None
+        conversation.summary.calls += template.copy_of is None and template.left_head is None
         run = replace(template, id=conversation.last_run, created=time.time())
         conversation.runs(run.message).append(run)
         self.records.save_run(run)
@@ -89,8 +90,8 @@ class Journal:
         self.records.save_run(run)
         self.emit(RunChanged(run))
 
-    def hold_run(self, run: Run, stage: Stage, reason: str) -> None:
-        run.state, run.pauses = "held", [*run.pauses, Pause(stage, reason, time.time())]
+    def hold_run(self, run: Run, pause: Pause) -> None:
+        run.state, run.pauses = "held", [*run.pauses, pause]
         self.save_run(run)
 
     def finish_run(self, run: Run, outcome: Outcome, returned: str) -> None:
@@ -118,6 +119,8 @@ class Journal:
 
     def stop_open_runs(self, *, keep_pauses: bool = False) -> None:
         """Gives every open call its result, so that the next request is accepted."""
+        if not keep_pauses and self._cancel_edit():
+            return
         keeps_waiting = keep_pauses and bool(self.conversation.paused_runs())
         for run in self.open_runs():
             if run.state == "done" or (keeps_waiting and run.state != "running"):
@@ -132,6 +135,15 @@ class Journal:
             else:
                 self.finish_run(run, "stopped", "Not run: the user stopped the turn.")
         self.add_results_if_complete()
+
+    def _cancel_edit(self) -> bool:
+        """A past call that is being edited has no branch yet, so stopping goes back to the one it left."""
+        for run in self.conversation.paused_runs():
+            if run.left_head:
+                self.finish_run(run, "stopped", "The edit was cancelled.")
+                self.move_head(run.left_head)
+                return True
+        return False
 
     async def messages(self, message_ids: list[int]) -> list[Message]:
         """Reads those that are not in memory yet on the store's thread."""

@@ -53,10 +53,10 @@ class Recording:
                 # A server may leave the connection open after the last event.
                 if self.live.is_finished:
                     break
-                if time.monotonic() - self._last_heard > STALL_SECONDS:
-                    raise RequestError(
-                        f"The server sent nothing for {STALL_SECONDS:g} seconds.", transient=True
-                    )
+                # An unstreamed reply is silent until it is whole.
+                patience = STALL_SECONDS * (12 if self.attempt.url.endswith("/converse") else 1)
+                if time.monotonic() - self._last_heard > patience:
+                    raise RequestError(f"The server sent nothing for {patience:g} seconds.", transient=True)
                 self._save_part()
                 await self._journal.records.commit()
         finally:

@@ -45,6 +45,8 @@ def begin_recording(journal: Journal, backend: Backend, request: Request, **fiel
         account=backend.account,
         model=request.body["model"],
         setup=request.setup.digest,
+        settings=request.settings,
+        starts_turn=journal.conversation.message(fields["parent"]).is_prompt,
         drops_thinking=bool(request.history.thinking_left_out),
         **fields,
     )

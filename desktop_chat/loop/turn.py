@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from desktop_chat.conversation.events import RetryScheduled, StateChanged
 from desktop_chat.conversation.messages import STOPPED, Message
@@ -20,7 +20,13 @@ class Turn:
     """Continues from the head until the model is done or a call is paused. Cancel it to stop."""
 
     def __init__(
-        self, journal: Journal, backend: Backend, tools: Mapping[str, Tool], *, drop_thinking: bool = False
+        self,
+        journal: Journal,
+        backend: Backend,
+        tools: Mapping[str, Tool],
+        is_approved: Callable[[Tool], bool],
+        *,
+        drop_thinking: bool = False,
     ) -> None:
         self._journal = journal
         self._conversation = journal.conversation
@@ -28,18 +34,18 @@ class Turn:
         self._backend = backend
         self._tools = tools
         self._drop_thinking = drop_thinking
-        self._calls = CallRunner(journal, {} if self._options.tool_choice == "none" else tools)
+        self._calls = CallRunner(journal, {} if self._options.tool_choice == "none" else tools, is_approved)
 
     async def run(self) -> None:
         conversation = self._conversation
         self._journal.decided.clear()
-        await self._journal.commit()
         if conversation.last and conversation.last.calls:
             await self._calls.answer(conversation.last)
-        for _ in range(self._options.round_limit):
+        while self._journal.rounds < self._options.round_limit:
             # Calls that are still open are paused. The user's decision starts the loop again.
             if conversation.open_runs():
                 return
+            self._journal.rounds += 1
             message = await self._next_reply()
             if message is None:
                 return

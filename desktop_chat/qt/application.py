@@ -71,6 +71,7 @@ async def _after_first_paint(workspace: Workspace, window: MainWindow, tasks: Ta
     workspace.recover()
     await preload.load("desktop_chat.qt.markdown.html")
     await preload.load("desktop_chat.qt.inspector.inspector")
+    workspace.toolbox.start()
     composer = window.page.composer
     # The SDK takes over a second and 50 MB, so it loads while the first message is being typed.
     composer.editor.textChanged.connect(lambda: composer.editor.document().isEmpty() or warm_up())

@@ -1,10 +1,11 @@
 """One conversation: its title, transcript and composer, and the actions that rows ask for."""
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from desktop_chat.config.profiles import BILLING_PAGE
-from desktop_chat.conversation.events import BranchChanged, Event, MessageAdded, StateChanged
+from desktop_chat.conversation.events import BranchChanged, Event, MessageAdded, RunChanged, StateChanged
 from desktop_chat.conversation.notices import Remedy
 from desktop_chat.qt import controls, theme
 from desktop_chat.qt.composer.composer import Composer
@@ -16,6 +17,8 @@ from desktop_chat.qt.transcript.view import Transcript
 from desktop_chat.qt.welcome import Welcome
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.workspace import Workspace
+
+ROOMY_WIDTH = 520
 
 
 class ChatPage(QWidget):
@@ -29,7 +32,8 @@ class ChatPage(QWidget):
         self._title = controls.ElidedLabel()
         self._title.setFont(theme.font(1.08, bold=True))
         self._header = controls.frame("titlebar")
-        options = controls.button("Options", self.open_options)
+        self.setMinimumWidth(400)
+        self._options_button = options = controls.button("Options", self.open_options)
         self.inspector_button = controls.button("Inspector")
         self.inspector_button.setCheckable(True)
         self.breakpoints_button = controls.button("Breakpoints", kind="menu")
@@ -87,6 +91,13 @@ class ChatPage(QWidget):
         self.transcript.apply(event)
         if isinstance(event, StateChanged | MessageAdded | BranchChanged):
             self.refresh()
+        if isinstance(event, RunChanged) and event.run.pause:
+            self.debug.show_pause()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        # Both are in the menus too.
+        for button in (self._options_button, self.composer.short_button):
+            button.setVisible(self.width() >= ROOMY_WIDTH)
 
     def refresh(self) -> None:
         conversation = self.chat.conversation

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from html import escape
+from pathlib import Path
 from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt, QTimer, QUrl
@@ -9,6 +10,7 @@ from PySide6.QtGui import QAction, QDesktopServices, QGuiApplication, QKeyEvent,
 from PySide6.QtWidgets import (
     QBoxLayout,
     QDialog,
+    QFileDialog,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -163,6 +165,17 @@ def open_dialog(dialog: QDialog) -> None:
     dialog.open()
 
 
+def choose_file(
+    parent: QWidget, title: str, kinds: str, then: Callable[[Path], object], folder: Path | None = None
+) -> None:
+    dialog = QFileDialog(parent, title, str(folder or ""), kinds)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    # A virtual environment's python is a link, and only works under its own name.
+    dialog.setOption(QFileDialog.Option.DontResolveSymlinks)
+    dialog.fileSelected.connect(lambda name: then(Path(name)))
+    open_dialog(dialog)
+
+
 def popup_menu(parent: QWidget) -> QMenu:
     """Show it with `popup`. A nested event loop, as in `exec`, can kill running tasks."""
     menu = QMenu(parent)
@@ -191,6 +204,10 @@ def typed_text(event: QKeyEvent) -> str:
 
 def copy(text: str) -> None:
     QGuiApplication.clipboard().setText(well_formed(text))
+
+
+def open_own_file(path: Path) -> None:
+    QDesktopServices.openUrl(QUrl.fromLocalFile(path))
 
 
 def open_link(address: str) -> None:

@@ -21,13 +21,13 @@ from desktop_chat import __version__
 from desktop_chat.config.settings import Theme as ThemeChoice
 from desktop_chat.conversation.breakpoints import EVERY_CALL
 from desktop_chat.qt import controls
-from desktop_chat.qt.banner import open_own_file
 from desktop_chat.qt.chat_page import ChatPage
 from desktop_chat.qt.inspector.dock import InspectorDock
 from desktop_chat.qt.navigator import Navigator
 from desktop_chat.qt.sidebar.sidebar import Sidebar
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.theme import Theme
+from desktop_chat.qt.toolbench.actions import ToolActions
 from desktop_chat.workspace.exports import FORMATS, export_file
 from desktop_chat.workspace.workspace import Workspace
 
@@ -46,6 +46,7 @@ class Menus(QMenuBar):
         page: ChatPage,
         sidebar: Sidebar,
         dock: InspectorDock,
+        tools: ToolActions,
         theme: Theme,
         tasks: Tasks,
     ) -> None:
@@ -58,6 +59,7 @@ class Menus(QMenuBar):
         self._view_menu(self.addMenu("&View"))
         self._conversation_menu(self.addMenu("&Conversation"))
         self._debug_menu(self.addMenu("&Debug"), dock)
+        self._tools_menu(self.addMenu("&Tools"), tools)
         self._help_menu(self.addMenu("&Help"))
 
     def refresh(self) -> None:
@@ -156,6 +158,7 @@ class Menus(QMenuBar):
             self._is_idle,
         )
         self._add(menu, "Retry turn &with…", page.retry_turn_with, "Ctrl+Shift+R", self._is_idle)
+        self._add(menu, "S&hort answers on or off", page.composer.short_button.click)
         self._add(menu, "&Options…", page.open_options, "Ctrl+Shift+O").setMenuRole(QAction.MenuRole.NoRole)
         menu.addSeparator()
         self._add(menu, "&Previous conversation", partial(self._sidebar.step, -1), "Ctrl+PgUp")
@@ -183,9 +186,14 @@ class Menus(QMenuBar):
         self._add(menu, "&Sample this turn's first request…", debug.sample, when=self._is_idle)
         self._add(menu, "&Compare branches…", debug.compare, when=self._is_saved)
 
+    def _tools_menu(self, menu: QMenu, tools: ToolActions) -> None:
+        menu.addMenu(tools.adding)
+        bench = self._add(menu, "Tool &bench", tools.open_bench, "Ctrl+T")
+        self._page.composer.tool_picker.more = [tools.adding.menuAction(), bench]
+
     def _help_menu(self, menu: QMenu) -> None:
         self._add(menu, "Try the &sample", self._navigator.start_sample)
-        self._add(menu, "Open the &data folder", partial(open_own_file, self._workspace.folder))
+        self._add(menu, "Open the &data folder", partial(controls.open_own_file, self._workspace.folder))
         self._add(menu, "&About Desktop Chat", self._about).setMenuRole(QAction.MenuRole.AboutRole)
 
     def _about(self) -> None:

@@ -37,6 +37,10 @@ def _activity(chat: Chat) -> str:
         return f"{pause_label(paused[0])} · F5 run · F10 step · Esc stop"
     if not chat.is_running:
         return "Enter sends · Shift+Enter starts a new line" if chat.options.profile else ""
+    if starting := [
+        slot.entry.name for slot in chat.toolbox.slots.values() if slot.is_starting and not slot.is_overdue
+    ]:
+        return f"Starting {', '.join(starting)} · Esc stops"
     running = [run.tool for run in chat.journal.open_runs() if run.state == "running"]
     doing = f"Running {', '.join(running)}" if running else f"{chat.model.name} is working"
     return f"{'Waiting to retry' if chat.journal.retry else doing} · Esc stops"

@@ -22,6 +22,7 @@ from desktop_chat.qt.sidebar.sidebar import Sidebar
 from desktop_chat.qt.status_bar import StatusBar
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.theme import Theme
+from desktop_chat.qt.toolbench.actions import ToolActions
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.desk import Desk
 from desktop_chat.workspace.logs import log_path
@@ -48,7 +49,10 @@ class MainWindow(QMainWindow):
         self._splitter.setStretchFactor(1, 1)
         self._splitter.setSizes([236, 864])
         self.dock = InspectorDock(self.page, self._splitter, tasks)
-        self.menus = Menus(workspace, self.navigator, self.page, self.sidebar, self.dock, theme, tasks)
+        self.tools = ToolActions(workspace, self.banner, tasks, self)
+        self.menus = Menus(
+            workspace, self.navigator, self.page, self.sidebar, self.dock, self.tools, theme, tasks
+        )
         self.setCentralWidget(self._splitter)
         self.setMenuBar(self.menus)
         self.setStatusBar(self.status)
@@ -80,6 +84,8 @@ class MainWindow(QMainWindow):
         page.welcome.sample_requested.connect(navigator.start_sample)
         self.menus.settings_requested.connect(self.open_settings)
         self.menus.quit_requested.connect(self.close)
+        self.tools.tools_changed.connect(page.refresh)
+        self.tools.tools_changed.connect(self._refresh)
         self._tasks.failed.connect(self._tell)
         for part in (page.transcript.restyle, page.refresh, sidebar.restyle, self.dock.restyle):
             theme.changed.connect(part)
@@ -87,7 +93,7 @@ class MainWindow(QMainWindow):
     def _show_chat(self, chat: Chat) -> None:
         self.page.show_chat(chat)
         self.dock.show_chat()
-        self.banner.hide()
+        self.banner.withdraw_passing_remark()
         self._tell_of_broken_settings()
         is_browsing = self.sidebar.list.hasFocus() and not self.sidebar.list.underMouse()
         if not is_browsing or not chat.is_saved:
@@ -101,12 +107,17 @@ class MainWindow(QMainWindow):
             self.sidebar.toast.hide()
 
     def _tell(self, text: str, is_logged: bool) -> None:
-        self.banner.tell(text, log_path(self._workspace.folder) if is_logged else None)
+        open_log = partial(controls.open_own_file, log_path(self._workspace.folder))
+        self.banner.tell(text, "Open the log", open_log if is_logged else None)
 
     def _tell_of_broken_settings(self) -> None:
         accounts = self._workspace.accounts
         if accounts.settings_error:
-            self.banner.tell(str(accounts.settings_error), accounts.file.path)
+            self.banner.tell(
+                str(accounts.settings_error),
+                "Open the file",
+                partial(controls.open_own_file, accounts.file.path),
+            )
 
     def _choose_local_server(self) -> None:
         menu = controls.popup_menu(self)
@@ -171,6 +182,7 @@ class MainWindow(QMainWindow):
         """The last thing that a closing window does."""
         self.page.composer.keep_draft()
         self.navigator.stop()
+        self.tools.stop()
         layout = {
             "geometry": bytes(self.saveGeometry().data()).hex(),
             "columns": self._columns_without_inspector(),

@@ -1,16 +1,20 @@
 """Everything in the database that is not inside one conversation."""
 
 import json
+import sqlite3
 import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from filelock import BaseFileLock, FileLock
 
 from desktop_chat.conversation.jsontext import to_storage
 from desktop_chat.conversation.tree import Summary
 from desktop_chat.store.database import Database
-from desktop_chat.store.records import SUMMARY_COLUMNS, ConversationRecords
+from desktop_chat.store.records import SUMMARY_COLUMNS, ConversationRecords, from_storage
+
+T = TypeVar("T")
 
 UNDO_SECONDS = 24 * 3600
 """How long a deleted conversation outlives a window that crashed before it could purge it."""
@@ -55,6 +59,20 @@ class Store:
 
     async def save_state(self, name: str, value: object) -> None:
         self._database.queue_sql("INSERT OR REPLACE INTO state VALUES (?, ?)", (name, to_storage(value)))
+        await self._database.commit()
+
+    def queue_state_change(self, name: str, kind: type[T], change: Callable[[T], object]) -> None:
+        """Reads, changes and writes the value in the next commit, so no other process's change is lost."""
+
+        def apply(db: sqlite3.Connection) -> None:
+            row = db.execute("SELECT value FROM state WHERE name = ?", (name,)).fetchone()
+            value = from_storage(row[0] if row else "{}", kind)
+            change(value)
+            db.execute("INSERT OR REPLACE INTO state VALUES (?, ?)", (name, to_storage(value)))
+
+        self._database.queue(apply)
+
+    async def commit(self) -> None:
         await self._database.commit()
 
     async def purge(self, conversation_ids: list[str]) -> None:

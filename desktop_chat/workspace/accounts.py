@@ -38,7 +38,7 @@ class Accounts:
         self.settings = Settings()
         self.settings_error: ConfigError | None = None
         """Why the file could not be read. Conversations still open while it is broken."""
-        self._secrets = Secrets(folder / "keys.json")
+        self.secrets = Secrets(folder / "keys.json")
         self._from_environment = environment_profile()
         self._store = store
         self._providers: dict[tuple[Profile, str, Route], Provider] = {}
@@ -117,7 +117,7 @@ class Accounts:
         await self._set_key(profile, "")
 
     async def key_place(self, key: str = "") -> str:
-        return await asyncio.to_thread(self._secrets.place, key)
+        return await asyncio.to_thread(self.secrets.place, key)
 
     async def key(self, profile: Profile) -> str:
         """Keys are filed under the origin too, so an address edited by hand finds none."""
@@ -126,11 +126,11 @@ class Accounts:
         if profile.name == ENVIRONMENT:
             return clean_key(environment_key())
         if not self._keys.get(profile.account):
-            self._keys[profile.account] = await asyncio.to_thread(self._secrets.get, profile.account)
+            self._keys[profile.account] = await asyncio.to_thread(self.secrets.get, profile.account)
         return self._keys[profile.account]
 
     async def _set_key(self, profile: Profile, key: str) -> None:
-        await asyncio.to_thread(self._secrets.set, profile.account, key)
+        await asyncio.to_thread(self.secrets.set, profile.account, key)
         self._keys[profile.account] = key
 
     def backend(self, options: Options) -> Backend:
@@ -207,17 +207,17 @@ class Accounts:
             raise self.settings_error
         network = network or self.settings.network
         if login is None:
-            login = self._secrets.get(network.account) if network.account else ""
+            login = self.secrets.get(network.account) if network.account else ""
         return Route(network.proxy, network.bypass, network.ca_file, login)
 
     async def save_network(self, network: Network, login: str | None = None) -> None:
         """With no new login, a saved one is kept only while the proxy stays the same."""
         old = self.settings.network.account
         if network.account and login is not None:
-            await asyncio.to_thread(self._secrets.set, network.account, login)
+            await asyncio.to_thread(self.secrets.set, network.account, login)
         await self.change_settings(lambda settings: replace(settings, network=network))
         if old and old != network.account:
-            await asyncio.to_thread(self._secrets.set, old, "")
+            await asyncio.to_thread(self.secrets.set, old, "")
 
     async def close(self) -> None:
         for provider in self._providers.values():

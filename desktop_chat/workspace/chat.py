@@ -1,7 +1,7 @@
 """One open conversation, and everything a user can do to it."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from msgspec.structs import replace
@@ -23,6 +23,7 @@ from desktop_chat.store.store import Store
 from desktop_chat.tools.protocol import Tool
 from desktop_chat.workspace.accounts import Accounts
 from desktop_chat.workspace.custody import RUNNING_ELSEWHERE, Action, ChatError, Custody
+from desktop_chat.workspace.toolbox import Toolbox
 
 
 class Chat:
@@ -30,7 +31,7 @@ class Chat:
         self,
         store: Store,
         accounts: Accounts,
-        tools: dict[str, Tool],
+        toolbox: Toolbox,
         source: Conversation | str,
         emit: Callable[["Chat", Event], None],
     ) -> None:
@@ -38,7 +39,7 @@ class Chat:
         self.id = source if isinstance(source, str) else source.id
         self._records = store.records(self.id)
         self._accounts = accounts
-        self._tools = tools
+        self.toolbox = toolbox
         conversation = self._records.load() if isinstance(source, str) else source
         self.journal = Journal(conversation, self._records, lambda event: emit(self, event))
         self.custody = Custody(self.journal, store.lock(self.id), is_saved=isinstance(source, str))
@@ -64,8 +65,25 @@ class Chat:
         """The tools that are on."""
         options = self.options
         return {
-            n: tool for n, tool in self._tools.items() if options.tools_on and n not in options.disabled_tools
+            name: tool
+            for name, tool in self.toolbox.tools.items()
+            if options.tools_on
+            and name not in options.disabled_tools
+            and (tool.starts_enabled or name in options.enabled_tools)
         }
+
+    def tool_changes(self, names: Iterable[str]) -> dict[str, Any]:
+        """The options under which exactly these of the known tools are on."""
+        on, known, options = set(names), self.toolbox.tools, self.options
+        return {
+            "disabled_tools": tuple(sorted({*options.disabled_tools, *known} - on)),
+            "enabled_tools": tuple(
+                sorted({*options.enabled_tools, *(n for n in on if not known[n].starts_enabled)})
+            ),
+        }
+
+    def is_approved(self, tool: Tool) -> bool:
+        return tool.fingerprint in ("", *self.options.approved) or self.toolbox.is_always_allowed(tool)
 
     @property
     def is_running(self) -> bool:
@@ -101,7 +119,7 @@ class Chat:
             # The profile is gone, or came from another shell's environment. The thinking is still whole.
             replies = (message.reply for message in self.conversation.backwards() if message.reply)
             backend = dataclasses.replace(backend, account=next((reply.account for reply in replies), ""))
-        return (await Turn(self.journal, backend, self.tools).next_request()).body
+        return (await Turn(self.journal, backend, self.tools, self.is_approved).next_request()).body
 
     def send(self, text: str, *, in_place_of: int | None = None) -> Action:
         """Starts a turn. Sending in place of an earlier prompt starts a branch beside it."""
@@ -227,10 +245,18 @@ class Chat:
     def backend(self, options: Options) -> Backend:
         return self._accounts.backend(options)
 
-    def start_turn(self, *, drop_thinking: bool = False) -> Action:
-        """For whoever has taken custody."""
-        turn = Turn(self.journal, self.backend(self.options), self.tools, drop_thinking=drop_thinking)
-        return self.custody.start(turn.run)
+    def start_turn(self, *, drop_thinking: bool = False, counts_on: bool = False) -> Action:
+        """For whoever has taken custody. With `counts_on`, earlier rounds count towards the limit."""
+        if not counts_on:
+            self.journal.rounds = 0
+
+        async def work() -> None:
+            await self.journal.commit()
+            await self.toolbox.ready()
+            backend = self.backend(self.options)
+            await Turn(self.journal, backend, self.tools, self.is_approved, drop_thinking=drop_thinking).run()
+
+        return self.custody.start(work)
 
     def _require_messages(self) -> None:
         if not self.conversation.branch:

@@ -144,7 +144,6 @@ class Custody:
         conversation.summary.status = (
             "failed" if notice and notice.is_error else "paused" if is_paused else "idle"
         )
-        self._journal.is_stepping &= is_paused
         self._journal.emit(StateChanged())
 
     async def _commit_and_unlock(self) -> None:

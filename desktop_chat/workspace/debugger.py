@@ -18,7 +18,7 @@ from desktop_chat.loop.sampling import sample
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.custody import Action, ChatError
 
-_SETUP_OPTIONS = ("system", "tools_on", "disabled_tools", "tool_choice", "profile")
+_SETUP_OPTIONS = ("system", "enabled_tools", "tools_on", "disabled_tools", "tool_choice", "profile")
 
 
 async def set_breakpoint(chat: Chat, rule: Breakpoint, *, is_on: bool) -> None:
@@ -40,9 +40,26 @@ def decide(chat: Chat, run_id: int, decision: decisions.Decision) -> None:
     if run:
         decisions.apply(chat.journal, run, decision)
     if not was_running:
-        (chat.start_turn if run else chat.custody.save)()
+        _ = chat.start_turn(counts_on=True) if run else chat.custody.save()
     if run is None:
         raise ChatError("That call is no longer paused.")
+
+
+def approve(chat: Chat, run: Run, decision: decisions.Decision, *, always: bool) -> None:
+    """Runs this call, and the tool's other waiting calls, and stops asking: in this conversation, or ever."""
+    tool = chat.tools.get(run.tool)
+    others = [
+        r
+        for r in chat.conversation.paused_runs()
+        if r.tool == run.tool and r.id != run.id and r.pauses[-1].reason == "approval"
+    ]
+    decide(chat, run.id, decision)
+    if tool and always:
+        chat.toolbox.set_always_allowed(tool, True)
+    elif tool:
+        chat.set_options(replace(chat.options, approved=(*chat.options.approved, tool.fingerprint)))
+    for other in others:
+        decide(chat, other.id, decisions.Proceed())
 
 
 def run_again(chat: Chat, run: Run) -> Action:
@@ -56,16 +73,6 @@ def edit_and_branch(chat: Chat, run: Run, stage: Stage) -> Action:
     start = _fresh(run) if stage == "before" else replace(run, copy_of=run.id, altered=None, changes=[])
     pause = Pause(stage, "Editing on a new branch", time.time())
     _reopen(chat, run, replace(start, state="held", pauses=[pause], left_head=chat.conversation.head))
-    return chat.custody.save()
-
-
-def cancel_edit(chat: Chat, run: Run) -> Action:
-    """Goes back to the branch that `edit_and_branch` left."""
-    chat.custody.take()
-    for paused in chat.conversation.paused_runs():
-        if paused.id == run.id and paused.left_head:
-            chat.journal.finish_run(paused, "stopped", "The edit was cancelled.")
-            chat.journal.move_head(paused.left_head)
     return chat.custody.save()
 
 
@@ -87,6 +94,10 @@ def _reopen(chat: Chat, run: Run, start: Run) -> None:
     conversation = chat.conversation
     if run.state != "done" or run.message not in conversation.branch[:-1]:
         raise ChatError("Only a call that has been answered can be repeated.")
+    if chat.is_paused:
+        raise ChatError("Answer or stop the paused call first.")
+    if start.outcome is None and run.tool not in chat.tools and start.state != "held":
+        raise ChatError(f"The tool {run.tool} is not on in this conversation.")
     results = conversation.message(conversation.branch[conversation.branch.index(run.message) + 1])
     siblings = conversation.current_runs(run.message, results)
     chat.custody.take()
@@ -111,6 +122,11 @@ def retry_with(chat: Chat, reply_id: int, **changes: Any) -> Action:
     return chat.retry(reply_id)
 
 
+def samples_as_sent(chat: Chat, attempt: Attempt) -> bool:
+    """Once a conversation has moved to another profile, samples take its present model and options."""
+    return attempt.account == chat.backend(chat.options).account
+
+
 def sampling_cost(chat: Chat, attempt: Attempt, count: int) -> float | None:
     """With no help from the prompt cache, at the attempt's own token counts."""
     if attempt.cost is None:
@@ -128,8 +144,12 @@ def sample_request(
         raise ChatError("Answer or stop the paused call first.")
     chat.custody.take()
     journal, conversation = chat.journal, chat.conversation
-    is_same_server = attempt.account == chat.backend(chat.options).account
-    options = replace(chat.options, model=attempt.model) if is_same_server else chat.options
+    is_as_sent = samples_as_sent(chat, attempt)
+    options = (
+        replace(chat.options, model=attempt.model, tool_choice="auto", tools_on=True)
+        if is_as_sent
+        else chat.options
+    )
     backend = chat.backend(options)
 
     async def work() -> None:
@@ -137,6 +157,7 @@ def sample_request(
         request = await asyncio.to_thread(
             build_request, branch, setup, options, backend.model, backend.account, backend.provider
         )
+        request = request.with_settings(attempt.settings) if is_as_sent else request
         await sample(journal, backend, request, attempt.parent, count, tell)
 
     return chat.custody.start(work)

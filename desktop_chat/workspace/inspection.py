@@ -58,9 +58,12 @@ async def exchange(chat: Chat, attempt: Attempt) -> Exchange:
 
 
 def previous_attempt(conversation: Conversation, attempt: Attempt) -> Attempt | None:
-    """The last one sent before it, for the same message or the nearest one above."""
+    """The last one sent before it, for the same message, the one it replaced, or the nearest above."""
     path = conversation.path_to(attempt.parent)
-    for message_id in reversed(path):
+    siblings = conversation.siblings(attempt.parent)
+    # On a new branch, what matters is how it differs from the branch that it replaced.
+    replaced = siblings[: siblings.index(attempt.parent)][-1:]
+    for message_id in [attempt.parent, *replaced, *reversed(path[:-1])]:
         earlier = [a for a in conversation.attempts(message_id) if a.id < attempt.id and a.url]
         on_branch = [a for a in earlier if attempt.is_sample or not a.is_sample]
         if message_id != attempt.parent:

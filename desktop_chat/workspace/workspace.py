@@ -17,6 +17,7 @@ from desktop_chat.tools.builtin import builtin_tools
 from desktop_chat.workspace.accounts import Accounts, sample_provider
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.custody import ChatError
+from desktop_chat.workspace.toolbox import Toolbox
 
 
 class Workspace:
@@ -26,7 +27,8 @@ class Workspace:
         self.store = Store(folder)
         self.accounts = Accounts(folder, self.store)
         built_in = builtin_tools(os.environ.get("DESKTOP_CHAT_WIKIPEDIA_API"), self.accounts.route)
-        self.tools = {tool.name: tool for tool in built_in}
+        self.toolbox = Toolbox(built_in, self.store, self.accounts)
+        self.tools = self.toolbox.tools
         self._chats: WeakValueDictionary[str, Chat] = WeakValueDictionary()
         self._busy: set[Chat] = set()
         self._deleted: list[Chat] = []
@@ -91,11 +93,12 @@ class Workspace:
         try:
             await self.store.purge([chat.id for chat in self._deleted])
         finally:
+            await self.toolbox.close()
             await self.accounts.close()
             self.store.close()
 
     def _chat(self, source: Conversation | str) -> Chat:
-        chat = Chat(self.store, self.accounts, self.tools, source, self._announce)
+        chat = Chat(self.store, self.accounts, self.toolbox, source, self._announce)
         self._chats[chat.id] = chat
         return chat
 

@@ -84,6 +84,24 @@ async def stream_stalls(window):
     return await first_turn(window)
 
 
+async def inspect(window, conversation_id):
+    window.navigator.open(conversation_id)
+    await asyncio.sleep(0.2)
+    opening = painted(window, window.dock.open)
+    inspector = window.dock.inspector
+    await asyncio.sleep(0.1)
+    with stalls() as gaps:
+        inspector.choose(inspector.timeline.steps[-2])
+        for tab in range(inspector.tabs.count()):
+            inspector.tabs.setCurrentIndex(tab)
+            await asyncio.sleep(0.6)
+    return {
+        "open": opening,
+        "stall": max(gaps),
+        "calls": sum(s.kind == "call" for s in inspector.timeline.steps),
+    }
+
+
 async def browse(window, conversation_id):
     opening = painted(window, lambda: window.navigator.open(conversation_id))
     frames = []

@@ -1,14 +1,17 @@
 """What is measured. Inputs are generated from a new seed each time."""
 
 import asyncio
+import os
 import random
 import time
+from unittest import mock
 
 from desktop_chat.config.settings import Settings, SettingsFile
 from desktop_chat.workspace.workspace import Workspace
 from tests.benchmarks.harness import Figure, scene, scratch_home, window
 from tests.support.api_server import ApiServer
-from tests.support.driving import server_profile
+from tests.support.driving import DATABASE, add_tool, server_profile
+from tests.support.isolation import isolated_environment
 from tests.support.long_chats import sentence, store_long_chat
 from tests.support.replies import Reply, call, thinking
 from tests.support.wiki_server import WikiServer
@@ -112,4 +115,35 @@ def opening():
     yield Figure("Expand all its panels", result["expand"], "ms", 50)
 
 
-SUITES = {suite.__name__: suite for suite in (launch, first_turn, streaming, opening)}
+def inspector():
+    with scratch_home() as home:
+        conversation_id = stored(home, lambda workspace: store_long_chat(workspace, 8000, seed=None))
+        result = scene("inspect", conversation_id, home=home)
+    yield Figure(f"Open the inspector on {result['calls']:,} calls", result["open"], "ms", 100)
+    yield Figure("Longest stall going through its tabs", result["stall"], "ms", 50)
+
+
+def growth():
+    """Real turns, each of whose requests repeats the history."""
+    rng = random.Random()
+
+    def rounds(count):
+        async def fill(workspace):
+            await workspace.accounts.save_profile(server_profile(server), key=server.key)
+            add_tool(workspace, "fetch", lambda arguments: asyncio.sleep(0, sentence(rng, 800)))
+            chat = workspace.new_chat()
+            await chat.change_options(round_limit=count)
+            await chat.send("Go")
+
+        with scratch_home() as home, mock.patch.dict(os.environ, isolated_environment(home), clear=True):
+            stored(home, fill)
+            return (home / DATABASE).stat().st_size
+
+    with ApiServer() as server:
+        server.respond = lambda body: Reply(thinking(sentence(rng, 40)), call("fetch"))
+        empty, half, whole = map(rounds, (1, 100, 200))
+    yield Figure("Database after 200 rounds with 4 KB results", whole / 1e6, "MB")
+    yield Figure("Growth in rounds 101 to 200, against 1 to 100", (whole - half) / (half - empty), "x", 1.1)
+
+
+SUITES = {suite.__name__: suite for suite in (launch, first_turn, streaming, opening, inspector, growth)}

@@ -9,8 +9,12 @@ import pytest
 
 from desktop_chat.config.profiles import DEFAULT_BEDROCK_MODEL
 from desktop_chat.conversation import rules
+from desktop_chat.conversation.blocks import text_block
+from desktop_chat.conversation.breakpoints import Breakpoint, Stub
 from desktop_chat.conversation.events import StateChanged
 from desktop_chat.conversation.options import DEFAULT_MODEL, DEFAULT_SYSTEM
+from desktop_chat.loop.decisions import Answer, Deny, Proceed
+from desktop_chat.workspace import debugger
 from tests.support.driving import add_tool, messages, next_event, server_profile
 from tests.support.replies import Drop, EndEarly, ErrorEvent, HttpError, RawResponse, Reply, call, thinking
 
@@ -25,6 +29,11 @@ OPTIONS = (
     *({"round_limit": limit} for limit in (1, 2, 25)),
     *({"thinking": kind} for kind in ("summarized", "off")),
     *({"short_answers": value} for value in (True, False)),
+    *(
+        {"breakpoints": rules}
+        for rules in ((), (), (Breakpoint(),), (Breakpoint("after", errors_only=True),))
+    ),
+    *({"stubs": stubs} for stubs in ((), (Stub("work", "timed out"),))),
     {"model": "claude-sonnet-5-6", "tool_choice": "auto"},
     {"model": "claude-opus-5-6", "tool_choice": "none"},
     {"model": "claude-sonnet-4-6", "tool_choice": "work"},
@@ -92,6 +101,7 @@ class RestlessUser:
     def __init__(self, seed, launcher, workspace):
         self.chat = workspace.new_chat()
         self.worked = []
+        self._fresh_numbers = itertools.count(100_000)
         self._random = random.Random(seed)
         self._launcher = launcher
         self._workspace = workspace
@@ -121,11 +131,29 @@ class RestlessUser:
             actions += [lambda: chat.send("Edited", in_place_of=choice(prompts))]
         if replies:
             actions += [lambda: chat.retry(choice(replies)), lambda: chat.show_branch(choice(replies))]
+        answered = [
+            run
+            for m, after in itertools.pairwise(messages(chat))
+            for run in chat.conversation.current_runs(m.id, after)
+        ]
+        if answered and not chat.is_paused:
+            actions += [
+                lambda: debugger.edit_and_branch(chat, choice(answered), choice(["before", "after"]))
+            ] * 2
+        if paused := chat.conversation.paused_runs():
+            actions += [lambda: self._decide(choice(paused))] * 30
         choice(actions)()
         if chat.is_running and self._random.random() < 0.5:
             await self._some_moment()
             await choice([self._stop, self._stop, self._restart, self._crash])()
         await self.chat.settled()
+
+    def _decide(self, run):
+        step = self._random.random() < 0.3
+        # New arguments, so that a call that the user repeats can be told from one that ran twice unasked.
+        proceed = Proceed(step, {"number": next(self._fresh_numbers)})
+        decision = self._random.choice([proceed, proceed, Answer([text_block("")], step, step), Deny("No")])
+        debugger.decide(self.chat, run.id, decision)
 
     async def _some_moment(self):
         events, wanted = itertools.count(), self._random.randrange(25)
@@ -157,7 +185,7 @@ class RestlessUser:
 
 def assert_each_call_has_one_result(chat):
     for message, following in itertools.pairwise(messages(chat)):
-        runs = chat.conversation.runs(message.id)
+        runs = chat.conversation.current_runs(message.id, following)
         assert [run.position for run in runs] == [each.position for each in message.calls]
         assert all(run.state == "done" for run in runs)
         assert following.runs == [run.id for run in runs]
@@ -182,4 +210,4 @@ async def test_no_mix_of_actions_and_faults_gives_a_rejected_request(
             problems = rules.check(await chat.request_body(provider))
             assert [problem for problem in problems if problem.path != "tool_choice"] == []
     assert set(Counter(user.worked).values()) <= {1}
-    assert len(server.requests) > STEPS / 2
+    assert len(server.requests) > STEPS / 3

@@ -83,3 +83,11 @@ def opened_links():
     yield links
     for scheme in schemes:
         QDesktopServices.unsetUrlHandler(scheme)
+
+
+@pytest.fixture
+def newcomer(open_window, launcher, runner, home):
+    async def start():
+        return open_window(launcher.open(home))
+
+    return runner.run(start())

@@ -1,6 +1,5 @@
 """The first screen, profiles, a conversation's options, and the theme."""
 
-import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
@@ -8,20 +7,7 @@ from PySide6.QtTest import QTest
 from desktop_chat.config.profiles import KEYS_PAGE
 from desktop_chat.qt import theme as themes
 from tests.support.driving import outcomes
-from tests.support.window import find_button, labels, until
-
-
-@pytest.fixture
-def newcomer(open_window, launcher, runner, home):
-    async def start():
-        return open_window(launcher.open(home))
-
-    return runner.run(start())
-
-
-def retype(field, text):
-    field.selectAll()
-    QTest.keyClicks(field, text)
+from tests.support.window import find_button, labels, retype, until
 
 
 def choices(box):

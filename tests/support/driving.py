@@ -85,7 +85,13 @@ def stored_bytes(folder):
 
 
 def add_tool(workspace, name, run, schema=None, **fields):
-    workspace.tools[name] = Tool(name, f"The {name} tool.", schema or {"type": "object"}, run, **fields)
+    workspace.tools[name] = Tool(
+        name,
+        f"The {name} tool.",
+        schema or {"type": "object"},
+        lambda arguments, report: run(arguments),
+        **fields,
+    )
 
 
 def returning(value):

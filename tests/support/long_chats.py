@@ -1,6 +1,7 @@
 """Stores long conversations quickly, through the same journal that a turn uses."""
 
 import random
+import time
 
 from desktop_chat.conversation.blocks import text_block
 from desktop_chat.conversation.messages import Reply, Usage
@@ -21,7 +22,19 @@ async def store_long_chat(workspace, messages, *, seed=1, result=None):
     journal.records.save_new(chat.conversation)
 
     def reply(content, stop_reason):
-        facts = Reply(model=chat.options.model, stop_reason=stop_reason, usage=Usage(1200, 90), seconds=1.5)
+        now, model, usage = time.time(), chat.options.model, Usage(1200, 90)
+        attempt = journal.begin_attempt(
+            parent=chat.conversation.head, provider="anthropic", model=model, setup=""
+        )
+        attempt.first_event, attempt.ended, attempt.usage, attempt.reply = (
+            now,
+            now + 1.5,
+            usage,
+            chat.conversation.next_id,
+        )
+        attempt.starts_turn = stop_reason == "tool_use"
+        journal.save_attempt(attempt)
+        facts = Reply(attempt=attempt.id, model=model, stop_reason=stop_reason, usage=usage, seconds=1.5)
         journal.add_message(role="assistant", content=content, reply=facts)
 
     for n in range(messages // 4):

@@ -15,7 +15,7 @@ from desktop_chat.qt.window import MainWindow
 from desktop_chat.workspace.desk import Desk
 
 
-async def until(condition, patience=30):
+async def until(condition, patience=8):
     """The limit only turns a hang into a failure."""
     deadline = time.monotonic() + patience
     while not (value := condition()):
@@ -35,6 +35,11 @@ def click(widget, text=None):
     target = find_button(widget, text) if text else widget
     assert target is not None and target.isEnabled(), f"No button “{text}” to click"
     QTest.mouseClick(target, Qt.MouseButton.LeftButton)
+
+
+def retype(field, text):
+    field.selectAll()
+    QTest.keyClicks(field, text)
 
 
 def labels(parent):

@@ -18,7 +18,7 @@ def tool(name, api_url=NO_WIKI):
 
 def call(tool, **arguments):
     jsonschema.validate(arguments, tool.input_schema)
-    return asyncio.run(tool.run(arguments))
+    return asyncio.run(tool.run(arguments, None))
 
 
 def failure(tool, **arguments):

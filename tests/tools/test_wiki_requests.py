@@ -79,7 +79,7 @@ def test_long_wait_holds_back_later_calls(wiki, search):
 
 def test_three_at_once_and_cancelled_calls_send_nothing_more(wiki, get_article):
     async def cancel_while_the_wiki_stalls():
-        tasks = [asyncio.create_task(get_article.run({"search_term": "Café"})) for _ in range(8)]
+        tasks = [asyncio.create_task(get_article.run({"search_term": "Café"}, None)) for _ in range(8)]
         for _ in range(3):
             await asyncio.to_thread(wiki.arrivals.acquire)
         for task in tasks:
@@ -102,7 +102,7 @@ import asyncio, sys
 from desktop_chat.tools.builtin import builtin_tools
 
 async def main():
-    task = asyncio.create_task(builtin_tools(sys.argv[1])[0].run({"search_term": "a"}))
+    task = asyncio.create_task(builtin_tools(sys.argv[1])[0].run({"search_term": "a"}, None))
     await asyncio.to_thread(sys.stdin.read)
 
 asyncio.run(main())

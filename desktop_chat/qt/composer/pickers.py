@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QPushButton
 
 from desktop_chat.config.profiles import SAMPLE, Profile
@@ -113,6 +114,7 @@ class ToolPicker(Picker):
     def __init__(self, workspace: Workspace, chat: Callable[[], Chat], tasks: Tasks) -> None:
         super().__init__("Tools", chat, tasks)
         self._workspace = workspace
+        self.more: list[QAction] = []
 
     def refresh(self) -> None:
         chat = self._chat()
@@ -124,13 +126,29 @@ class ToolPicker(Picker):
 
     def _fill(self, chat: Chat) -> None:
         menu, options = self.choices, chat.options
+        menu.addActions(self.more)
+        menu.addSeparator()
         self._offer(menu, "Use tools", options.tools_on, tools_on=not options.tools_on)
         if not options.tools_on:
             return
         menu.addSeparator()
-        for name in self._workspace.tools:
-            disabled = tuple(sorted(set(options.disabled_tools) ^ {name}))
-            self._offer(menu, name, name in chat.tools, disabled_tools=disabled)
+        on = chat.tools
+        sources: dict[str, list[str]] = {}
+        for name, tool in self._workspace.tools.items():
+            sources.setdefault(tool.source.partition(" · ")[0], []).append(name)
+        for source, names in sources.items():
+            count = sum(name in on for name in names)
+            inner = (
+                menu
+                if len(sources) == 1
+                else menu.addMenu(controls.literal(f"{one_line(source, 40)}: {count} of {len(names)}"))
+            )
+            if inner is not menu:
+                is_all = count == len(names)
+                self._offer_tools(inner, "All", is_all, on.keys() - names if is_all else {*on, *names})
+                inner.addSeparator()
+            for name in names:
+                self._offer_tools(inner, name, name in on, on.keys() ^ {name})
         menu.addSeparator()
         for choice, meaning in TOOL_CHOICES.items():
             self._offer(
@@ -139,3 +157,13 @@ class ToolPicker(Picker):
         forced = menu.addMenu("Must call this tool first")
         for name in chat.tools:
             self._offer(forced, name, options.tool_choice == name, tool_choice=name)
+
+    def _offer_tools(self, menu: QMenu, text: str, checked: bool, then_on: set[str]) -> None:
+        chat = self._chat()
+
+        def choose() -> None:
+            self._tasks.start(
+                chat.change_options(**chat.tool_changes(then_on & self._workspace.tools.keys()))
+            )
+
+        controls.add_action(menu, text, choose, checked=checked)

@@ -22,6 +22,7 @@ class DebugActions(QObject):
     def __init__(self, transcript: Transcript, tasks: Tasks, parent: QWidget) -> None:
         super().__init__(parent)
         self._transcript, self._tasks, self._dialog_parent = transcript, tasks, parent
+        self._shown_pause: object = None
 
     @property
     def _chat(self) -> Chat:
@@ -31,15 +32,19 @@ class DebugActions(QObject):
     def act(self, verb: str, run: Run) -> None:
         chat = self._chat
         match verb:
-            case "proceed" | "step":
+            case "proceed" | "step" | "allow-here" | "allow-always":
                 draft = self._transcript.host.panels.draft(run, chat.conversation)
-                debugger.decide(chat, run.id, draft.decision(run, step=verb == "step"))
+                decision = draft.decision(run, step=verb == "step")
+                if verb.startswith("allow"):
+                    debugger.approve(chat, run, decision, always=verb == "allow-always")
+                else:
+                    debugger.decide(chat, run.id, decision)
             case "run-again":
                 debugger.run_again(chat, run)
             case "edit-arguments" | "edit-result":
                 debugger.edit_and_branch(chat, run, "before" if verb == "edit-arguments" else "after")
             case "cancel-edit":
-                debugger.cancel_edit(chat, run)
+                chat.stop()
                 self._transcript.show_call(run.message, run.position)
                 return
             case "stub":
@@ -50,14 +55,29 @@ class DebugActions(QObject):
             case "break":
                 self.add_breakpoint(run.tool)
                 return
-        if not chat.is_paused or verb.startswith("edit"):
+        self._transcript.scroll_to_end()
+        self._shown_pause = None
+        self.show_pause()
+
+    def show_pause(self) -> None:
+        """Brings the first paused call into view, once."""
+        run = next(iter(self._chat.conversation.paused_runs()), None)
+        pause = run and (self._chat.id, run.id, len(run.pauses))
+        is_new, self._shown_pause = pause != self._shown_pause, pause
+        if run and is_new:
+            self._transcript.show_call(run.message, run.position)
+            if run.left_head:
+                self._transcript.focus_editor(run)
+        elif is_new and self._chat.is_running:
             self._transcript.scroll_to_end()
 
     def proceed(self, verb: str) -> None:
-        """For the paused call that has the focus, or else the first."""
-        paused, focused = self._chat.conversation.paused_runs(), self._transcript.focused_run()
-        if paused:
-            self.act(verb, next((run for run in paused if focused and run.id == focused.id), paused[0]))
+        """For the paused call that has the focus, or else the first in view. Never for one out of sight."""
+        if run := self._transcript.paused_run_in_view():
+            self.act(verb, run)
+        else:
+            self._shown_pause = None
+            self.show_pause()
 
     def toggle_every_call(self) -> None:
         is_on = EVERY_CALL not in self._chat.options.breakpoints

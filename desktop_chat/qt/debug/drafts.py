@@ -31,6 +31,7 @@ class PauseDraft:
             "reason": "",
         }
         mode: Mode = "arguments" if run.outcome is None else "result" if run.left_head else "output"
+        mode = "result" if run.pause and run.pause.asks == "result" else mode
         return cls(mode, texts, run.failed, run.reports_edit, {**texts})
 
     @property

@@ -6,6 +6,7 @@ from typing import Any
 from PySide6.QtWidgets import QCheckBox, QPushButton, QWidget
 
 from desktop_chat.conversation.runs import Run
+from desktop_chat.conversation.wording import arguments_line
 from desktop_chat.qt import controls, theme
 from desktop_chat.qt.debug.drafts import Mode, PauseDraft
 from desktop_chat.qt.debug.json_editor import GrowingEditor, Verdict
@@ -19,6 +20,7 @@ class PauseEditor(QWidget):
         super().__init__()
         self._run, self._draft, self._schema, self._host = run, draft, schema, host
         self._is_before = run.outcome is None
+        self._asks = run.pauses[-1].asks
         self._page: QWidget | None = None
         self.editor: GrowingEditor | None = None
         self._layout = controls.column()
@@ -66,6 +68,13 @@ class PauseEditor(QWidget):
         step.setToolTip("Go on to the next stop (F10)")
         return [go, step]
 
+    def _allow(self) -> list[QPushButton]:
+        verbs = {"Allow in this conversation": "allow-here", "Always allow": "allow-always"}
+        return [
+            controls.button(text, partial(self._host.call_action.emit, verb, self._run))
+            for text, verb in verbs.items()
+        ]
+
     def _leave(self) -> QPushButton:
         if self._run.left_head:
             return controls.button("Cancel", partial(self._host.call_action.emit, "cancel-edit", self._run))
@@ -78,7 +87,7 @@ class PauseEditor(QWidget):
         editor, verdict, go = (
             self._edit("Arguments", is_json=True),
             Verdict(self._host.tasks),
-            self._go("Run"),
+            self._go("Run once" if self._asks == "approval" else "Run"),
         )
         verdict.setFont(theme.small_font())
         reports = self._tick("Tell the model what was really run", "reports_edit")
@@ -92,9 +101,17 @@ class PauseEditor(QWidget):
 
         reports.setParent(self._page)
         editor.textChanged.connect(follow)
-        follow()
         supply = controls.button("Supply result…", partial(self._switch, "result"))
-        return [editor, verdict, reports, controls.row(*go, supply, self._leave(), None)]
+        allow = self._allow() if self._asks == "approval" else []
+        go += allow
+        follow()
+        return [
+            editor,
+            verdict,
+            reports,
+            controls.row(*go[:2], supply, self._leave(), None),
+            *[controls.row(*allow, None)] * bool(allow),
+        ]
 
     def _output(self) -> list[controls.Item]:
         viewer = Viewer(ContentPayload(self._run.content, self._run.content), ViewerState(), self._host.tasks)
@@ -105,7 +122,9 @@ class PauseEditor(QWidget):
         editor = self._edit("Result")
         editor.setPlaceholderText("What the model gets in place of running the tool" * self._is_before)
         leave = self._leave() if self._run.left_head and not self._is_before else self._back()
+        asked = [controls.label(arguments_line(self._run.arguments, 2000), wrap=True)] * self._is_before
         return [
+            *asked,
             editor,
             controls.row(*self._go("Send"), leave, None, self._tick("Send as an error", "is_error")),
         ]

@@ -27,7 +27,12 @@ class SamplingDialog(QDialog):
         # Earlier samples of this request are in its records, so the counts outlive the dialog.
         self._variants: dict[str, list[Attempt]] = {}
         for earlier in chat.conversation.attempts(attempt.parent):
-            if earlier.is_sample and earlier.ended and not earlier.failure and earlier.model == attempt.model:
+            if (
+                earlier.is_sample
+                and earlier.ended
+                and not earlier.failure
+                and earlier.settings == attempt.settings
+            ):
                 self._variants.setdefault(earlier.setup, []).append(earlier)
         self.setWindowTitle(f"Sample request {attempt.id}")
         self.setup = SetupEditor(chat.conversation.setup(attempt.setup))
@@ -43,6 +48,8 @@ class SamplingDialog(QDialog):
         self.groups.header().sectionClicked.connect(self._load_variant)
         self.example = Viewer(ContentPayload("", ""), ViewerState(), tasks, fills=True)
         self._lay_out()
+        self.start_button.setDefault(True)
+        self.setup.prompt_chosen.connect(lambda text: tasks.start(chat.change_options(system=text)))
         self._show_cost()
         self._show_groups()
 
@@ -88,6 +95,12 @@ class SamplingDialog(QDialog):
         controls.restyle(self.status, "tone", tone)
 
     def _show_cost(self) -> None:
+        if not debugger.samples_as_sent(self._chat, self._attempt):
+            self._say(
+                f"The profile has changed, so samples go to {self._chat.model.name}, at an unknown cost.",
+                "warning",
+            )
+            return
         cost = debugger.sampling_cost(self._chat, self._attempt, self.count.value())
         self._say(
             "The price is unknown."
@@ -114,7 +127,8 @@ class SamplingDialog(QDialog):
     def _add(self, sample: Attempt) -> None:
         if not self._is_closed:
             self._new.append(sample)
-            self._variants.setdefault(sample.setup, []).append(sample)
+            if sample.failure is None:
+                self._variants.setdefault(sample.setup, []).append(sample)
             self._say(f"{len(self._new)} of {self.count.value()}…")
             self._show_groups()
 
@@ -170,9 +184,7 @@ class SamplingDialog(QDialog):
             samples = (sample for variant in self._variants.values() for sample in variant)
             sample = next(s for s in samples if s.id == item.data(0, Qt.ItemDataRole.UserRole))
             content = [block for block in sample.partial if block.get("type") in ("text", "tool_use")]
-            self.example.set_payload(
-                ContentPayload(sample.failure.detail if sample.failure else content, sample.partial)
-            )
+            self.example.set_payload(ContentPayload(content, sample.partial))
 
     def _load_variant(self, column: int) -> None:
         if column:

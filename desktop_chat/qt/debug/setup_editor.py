@@ -1,5 +1,6 @@
 """Edits a request's system prompt and tool definitions, without changing the conversation."""
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QWidget
 
 from desktop_chat.conversation import jsontext
@@ -10,6 +11,8 @@ from desktop_chat.qt.viewer.text_pages import JsonColours
 
 
 class SetupEditor(QWidget):
+    prompt_chosen = Signal(str)
+
     def __init__(self, original: Setup) -> None:
         super().__init__()
         self._original = original
@@ -24,8 +27,11 @@ class SetupEditor(QWidget):
         self.problem = controls.label("", "error", small=True, wrap=True)
         self._copy = controls.copy_button(self._copied, "Copy definition")
         reset = controls.flat_button("Back to as sent", lambda: self.show_setup(original))
+        self._use = controls.button(
+            "Use this prompt in the conversation", lambda: self.prompt_chosen.emit(self._parts[0][0])
+        )
         heading = controls.row(controls.label("Set-up", "title"), None, reset, self._copy, spacing=4)
-        self.setLayout(controls.column(heading, self.part, self.text, self.schema, self.problem))
+        self.setLayout(controls.column(heading, self.part, self.text, self.schema, self.problem, self._use))
         for editor in (self.text, self.schema):
             editor.setTabChangesFocus(True)
             editor.textChanged.connect(self._keep)
@@ -47,6 +53,7 @@ class SetupEditor(QWidget):
         self.text.setPlainText(jsontext.well_formed(text))
         self.schema.setPlainText(schema)
         self._is_filling = False
+        self._use.setVisible(self.part.currentIndex() == 0)
         self.schema.setVisible(self.part.currentIndex() > 0)
         self._show_problem()
 

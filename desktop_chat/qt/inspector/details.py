@@ -63,7 +63,7 @@ class Details(QObject):
                 ("Time", ", ".join(times)),
                 (
                     run.stand_in or "Tool returned",
-                    wording.size(byte_count(run.returned)) if run.outcome else "",
+                    _returned(run),
                 ),
                 ("Model received", _received(run) if run.state == "done" else ""),
             ]
@@ -177,6 +177,14 @@ class Details(QObject):
         tone = "warning" if ended is None else "error" if failure else "good"
         heading = controls.row(controls.label(title_of(step), "title"), controls.label(status, tone), None)
         return parts.page(heading, facts, controls.row(*buttons, None, spacing=6), None)
+
+
+def _returned(run: Run) -> str:
+    if run.outcome is None:
+        return ""
+    return (
+        wording.size(byte_count(run.returned)) if run.started or run.stand_in else "Nothing: it was not run"
+    )
 
 
 def _received(run: Run) -> str:

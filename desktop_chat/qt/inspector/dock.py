@@ -42,8 +42,9 @@ class InspectorDock(QObject):
         self._show_sidebar(False)
         inspector.show_chat(self._page.chat)
         inspector.show()
-        kept = 0 if self._hid_sidebar else sidebar
-        self._columns.setSizes([sidebar, self._columns.width() - kept - WIDTH, WIDTH])
+        room = self._columns.width() - (0 if self._hid_sidebar else sidebar)
+        width = min(WIDTH, room - self._page.minimumWidth())
+        self._columns.setSizes([sidebar, room - width, width])
         self._page.inspector_button.setChecked(True)
         return inspector
 

@@ -28,7 +28,14 @@ from desktop_chat.workspace import inspection
 from desktop_chat.workspace.chat import Chat
 
 TABS = ("Timeline", "Request", "Response", "Changes", "Tokens")
-STATUSES = {"": "Any status", "failed": "Failed", "ok": "OK", "paused": "Paused", "running": "Running"}
+STATUSES = {
+    "": "Any status",
+    "failed": "Failed",
+    "ok": "OK",
+    "paused": "Paused",
+    "running": "Running",
+    "sample": "Samples",
+}
 
 
 class Inspector(QFrame):
@@ -57,7 +64,7 @@ class Inspector(QFrame):
         self._clock = QTimer(self, interval=250)
         self._clock.timeout.connect(self.timeline.advance)
         self._lay_out()
-        self.setMinimumWidth(360)
+        self.setMinimumWidth(380)
 
     def _lay_out(self) -> None:
         self.filter = QLineEdit(placeholderText="Filter by tool or text", clearButtonEnabled=True)
@@ -134,13 +141,20 @@ class Inspector(QFrame):
         conversation = self._chat.conversation
         self._branch = steps_along(conversation, conversation.branch, self._all.values())
         text, status = self.filter.text().strip().casefold(), self.status.currentData()
+        # Samples would bury the conversation's own steps, so they have a list of their own.
+        self._branch = [step for step in self._branch if step.is_sample == (status == "sample")]
+        status = status.removeprefix("sample")
         shown = (
             [step for step in self._branch if self._passes(step, text, status)]
             if text or status
             else self._branch
         )
-        if self.selected not in self._branch:
-            self._selected = None
+        if (old := self.selected) and old not in self._branch:
+            # The same call on the new branch, if it has one.
+            place = (old.kind, old.message, old.position)
+            self._selected = next(
+                (s.key for s in self._branch if (s.kind, s.message, s.position) == place), None
+            )
         self.timeline.show_steps(self._branch, shown, self._selected)
         (self._clock.start if self._chat.is_running else self._clock.stop)()
         self._show_page()

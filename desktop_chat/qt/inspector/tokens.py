@@ -1,9 +1,12 @@
 """Tokens and cost: for the conversation, for each tool, and for each request."""
 
 from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, TypeVar
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtCore import QAbstractTableModel, Qt
+from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
 
 from desktop_chat.conversation import wording
 from desktop_chat.conversation.messages import Usage
@@ -11,25 +14,63 @@ from desktop_chat.conversation.timeline import Step
 from desktop_chat.conversation.tokens import estimate
 from desktop_chat.qt import controls
 from desktop_chat.qt.inspector import parts
-from desktop_chat.qt.inspector.timeline import title_of
+from desktop_chat.qt.inspector.timeline import Index, title_of
 from desktop_chat.workspace.chat import Chat
 
+T = TypeVar("T")
 
-def _table(name: str, headings: list[str], rows: list[list[str]]) -> QTreeWidget:
-    table = controls.table()
+_DISPLAY, _ALIGNMENT = Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.TextAlignmentRole
+_LEFT, _RIGHT = (
+    side | Qt.AlignmentFlag.AlignVCenter for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
+)
+
+
+class _Rows(QAbstractTableModel):
+    """Formats a row only when it is shown, as there may be thousands."""
+
+    def __init__(self, headings: list[str], items: Sequence[T], cells: Callable[[T], list[str]]) -> None:
+        super().__init__()
+        self._headings, self._count = headings, len(items)
+        self._cells = cache(lambda row: cells(items[row]))
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return self._count
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return len(self._headings)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        is_column = orientation == Qt.Orientation.Horizontal
+        return _cell(self._headings, section, role) if is_column else None
+
+    def data(self, index: Index, role: int = 0) -> Any:
+        return _cell(self._cells(index.row()), index.column(), role)
+
+
+def _cell(texts: list[str], column: int, role: int) -> Any:
+    if role == _ALIGNMENT:
+        return _RIGHT if column else _LEFT
+    return texts[column] if role == _DISPLAY else None
+
+
+def _table(name: str, rows: _Rows) -> QTableView:
+    table = QTableView(showGrid=False)
+    rows.setParent(table)
     table.setAccessibleName(name)
-    table.setHeaderLabels(headings)
-    table.header().setStretchLastSection(False)
-    table.header().setResizeContentsPrecision(50)
-    table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-    table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-    items = [QTreeWidgetItem(row) for row in rows]
-    right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-    for item in (table.headerItem(), *items):
-        for column in range(1, len(headings)):
-            item.setTextAlignment(column, right)
-    table.addTopLevelItems(items)
+    table.setProperty("kind", "boxed")
+    table.setModel(rows)
+    table.setTabKeyNavigation(False)
+    table.verticalHeader().hide()
+    table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 6)
+    table.horizontalHeader().setDefaultSectionSize(table.fontMetrics().horizontalAdvance("Definition") + 14)
+    table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
     return table
+
+
+def _request_cells(step: Step) -> list[str]:
+    usage = step.usage or Usage()
+    counts = (f"{count:,}" for count in (usage.total_input, usage.cache_read, usage.output))
+    return [title_of(step), *counts, wording.money(step.cost).removeprefix("price ")]
 
 
 def tokens_page(chat: Chat, branch: list[Step], everything: list[Step]) -> QWidget:
@@ -66,21 +107,13 @@ def tokens_page(chat: Chat, branch: list[Step], everything: list[Step]) -> QWidg
         [wording.one_line(n, 130), f"~{definitions.get(n, 0):,}", f"{calls[n]:,}", f"~{results[n]:,}"]
         for n in names
     ]
-    requests = [
-        [
-            title_of(step),
-            f"{usage.total_input:,}",
-            f"{usage.cache_read:,}",
-            f"{usage.output:,}",
-            wording.money(step.cost).removeprefix("price "),
-        ]
-        for step in branch
-        if (usage := step.usage) and usage.total_input
-    ]
+    requests = [step for step in branch if step.usage and step.usage.total_input]
     return parts.page(
         summary,
-        _table("Tokens by tool", ["Tool", "Definition", "Calls", "Results"], tools),
-        _table("Tokens by request", ["Request", "In", "Cached", "Out", "Cost"], requests),
+        _table("Tokens by tool", _Rows(["Tool", "Definition", "Calls", "Results"], tools, list)),
+        _table(
+            "Tokens by request", _Rows(["Request", "In", "Cached", "Out", "Cost"], requests, _request_cells)
+        ),
         controls.label(
             "~ marks an estimate: four bytes a token, or the list price.", "muted", small=True, wrap=True
         ),

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from desktop_chat.config.paths import ConfigError
 from desktop_chat.config.settings import Network
@@ -59,7 +59,5 @@ class NetworkForm(QWidget):
         return route
 
     def _browse(self) -> None:
-        dialog = QFileDialog(self, "CA file", filter="Certificates (*.pem *.crt *.cer);;All files (*)")
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-        dialog.fileSelected.connect(self.ca_file.setText)
-        controls.open_dialog(dialog)
+        kinds = "Certificates (*.pem *.crt *.cer);;All files (*)"
+        controls.choose_file(self, "CA file", kinds, lambda path: self.ca_file.setText(str(path)))

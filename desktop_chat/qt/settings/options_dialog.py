@@ -69,6 +69,7 @@ class OptionsDialog(QDialog):
         self.round_limit = _number(options.round_limit, 10_000)
         self.tools = QListWidget()
         self.tools.setFlow(QListWidget.Flow.LeftToRight)
+        self.tools.setProperty("kind", "ticks")
         self.tools.setWrapping(True)
         self.tools.setFixedHeight(66)
         for name in workspace.tools:
@@ -159,7 +160,7 @@ class OptionsDialog(QDialog):
             self._tasks.start(self._chat.change_options(**changes))
             return
         items = [self.tools.item(row) for row in range(self.tools.count())]
-        off = sorted(item.text() for item in items if item.checkState() == Qt.CheckState.Unchecked)
-        if len(off) < len(items) or self._chat.options.tools_on:
-            changes |= {"tools_on": True, "disabled_tools": tuple(off)}
+        on = [item.text() for item in items if item.checkState() == Qt.CheckState.Checked]
+        if set(on) != set(self._chat.tools):
+            changes |= {"tools_on": True, **self._chat.tool_changes(on)}
         debugger.retry_with(self._chat, self._retried, **changes)

@@ -51,7 +51,11 @@ def use_header(row: CallRow) -> Header:
     colors, code, block, run = theme.colors(), theme.code_font(), row.block, row.run
     spans = [_kind(block.get("type")), Span(wording.one_line(str(block.get("name")), 130), colors.text, code)]
     if run and run.pause and run.outcome is None:
-        return spans, _pause(run, "Paused before running")
+        asked = {"approval": "Asks to run", "result": "Waiting for your result"}
+        where = Span(
+            wording.one_line(run.source, 100) * bool(run.pause.asks), colors.muted, theme.small_font()
+        )
+        return [*spans, where], _pause(run, asked.get(run.pause.asks, "Paused before running"))
     if run and run.has_edited_arguments:
         spans += [_mark("Edited"), Span(wording.arguments_line(run.arguments), colors.muted, code)]
     elif row.fragment is None:
@@ -60,7 +64,8 @@ def use_header(row: CallRow) -> Header:
         spans.append(Span(wording.one_line(row.fragment, 200), colors.muted, code))
     call_id = str(block.get("id", ""))
     size = wording.size(len(row.fragment)) if row.fragment and len(row.fragment) > 200 else ""
-    trailing = _facts(size, call_id if len(call_id) <= 12 else "…" + call_id[-5:])
+    source = wording.one_line(run.source, 40) if run and run.source != "Built in" else ""
+    trailing = _facts(source, size, call_id if len(call_id) <= 12 else "…" + call_id[-5:])
     return spans, trailing._replace(font=theme.font(0.9, mono=True))
 
 
@@ -91,7 +96,9 @@ def result_header(row: CallRow) -> Header:
         spans = [_kind(server.get("type")), _status("error" if has_failed else "ok")]
         return spans, _facts("On the server", wording.size(len(to_wire(content))))
     if run and run.state == "running" and run.started:
-        return [kind, Span("● Running", colors.accent, theme.font())], _facts(
-            f"{time.time() - run.started:.1f} s"
-        )
+        return [
+            kind,
+            Span("● Running", colors.accent, theme.font()),
+            Span(run.progress, colors.muted, theme.font()),
+        ], _facts(f"{time.time() - run.started:.1f} s")
     return [kind, Span("Waiting" if run else row.status, colors.muted, theme.font())], None

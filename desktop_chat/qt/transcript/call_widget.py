@@ -94,7 +94,7 @@ class CallWidget(RowWidget[CallRow]):
             return [
                 *_notes("Run with your arguments.", told),
                 as_run,
-                *panel.original("As the model wrote them", written),
+                *panel.extra("As the model wrote them", written),
             ]
         broken = "These arguments are cut off or malformed. The model is sent empty ones in their place."
         return [*_notes(broken * bool(run and self.row.fragment is not None)), panel.view(written, *buttons)]
@@ -111,6 +111,15 @@ class CallWidget(RowWidget[CallRow]):
             panel.show_body((run.id, row.is_cleared, row.can_branch), partial(self._result_body, panel, run))
         elif server := row.server_result:
             panel.show_body(server, lambda: [panel.view(ContentPayload(server.get("content"), server))])
+        elif run and run.log:
+            tail = run.log[-2000:]
+            panel.show_body(
+                tail,
+                lambda: [
+                    controls.label("Log so far", "muted", small=True),
+                    controls.label(tail, small=True, wrap=True),
+                ],
+            )
         else:
             panel.show_body(None, lambda: [controls.label("There is no result yet.", "muted", small=True)])
 
@@ -125,10 +134,11 @@ class CallWidget(RowWidget[CallRow]):
         )
         payload = ContentPayload(run.content, as_sent(run.result, self.row.result_provider))
         viewer = panel.view(payload, *self._buttons(run, {"Edit and branch": "edit-result"}))
-        if run.edit is None:
-            return [*notes, viewer]
-        caption = f"As {run.stand_in.lower() or 'returned'} ({run.edit.original_outcome})"
-        return [*notes, viewer, *panel.original(caption, ContentPayload(run.returned, run.returned))]
+        items = [*notes, viewer]
+        if run.edit:
+            caption = f"As {run.stand_in.lower() or 'returned'} ({run.edit.original_outcome})"
+            items += panel.extra(caption, ContentPayload(run.returned, run.returned))
+        return items + (panel.extra("Log", ContentPayload(run.log, run.log)) if run.log else [])
 
     def _buttons(self, run: Run | None, verbs: dict[str, str]) -> list[QWidget]:
         if run is None:

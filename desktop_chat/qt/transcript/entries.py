@@ -169,7 +169,7 @@ class Entry:
             yield NoteRow(
                 f"{owner}/unbound",
                 GAP,
-                "Earlier thinking is left out from here on: what it was bound to has changed.",
+                "Earlier thinking is left out from here on: the prompt, tools, history or profile changed.",
             )
         if reply.left_behind:
             yield NoteRow(f"{owner}/left", GAP, f"Not sent to this provider: {'; '.join(reply.left_behind)}.")

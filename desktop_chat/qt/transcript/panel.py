@@ -59,9 +59,9 @@ class Panel(QWidget):
             self.viewer.toolbar.addWidget(button)
         return self.viewer
 
-    def original(self, caption: str, payload: Payload) -> list[controls.Item]:
-        """What an edited value was, to go under it."""
-        viewer = Viewer(payload, self._host.panels.viewer(f"{self.key}/original"), self._host.tasks)
+    def extra(self, caption: str, payload: Payload) -> list[controls.Item]:
+        """A second view under the first, such as what an edited value was."""
+        viewer = Viewer(payload, self._host.panels.viewer(f"{self.key}/{caption}"), self._host.tasks)
         return [controls.label(caption, "muted", small=True), viewer]
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

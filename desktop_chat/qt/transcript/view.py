@@ -8,9 +8,10 @@ from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
-from desktop_chat.conversation.events import BranchChanged, Event, ReplyGrew
+from desktop_chat.conversation.events import BranchChanged, Event, ReplyGrew, RunChanged
 from desktop_chat.conversation.runs import Run
 from desktop_chat.qt import controls, theme
+from desktop_chat.qt.debug.json_editor import GrowingEditor
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.transcript.model import Place, TranscriptModel
 from desktop_chat.qt.transcript.row_widget import RowHost
@@ -58,7 +59,9 @@ class Transcript(Scroller):
         if isinstance(event, BranchChanged):
             self.selection.clear()
         since_frame = int((time.monotonic() - self._last_frame) * 1000)
-        self.lay_out_soon(max(0, FRAME_MILLISECONDS - since_frame) if isinstance(event, ReplyGrew) else 0)
+        self.lay_out_soon(
+            max(0, FRAME_MILLISECONDS - since_frame) if isinstance(event, ReplyGrew | RunChanged) else 0
+        )
 
     def restyle(self) -> None:
         self._jump.setIcon(theme.icon("down"))
@@ -89,12 +92,19 @@ class Transcript(Scroller):
         self.host.marked_run = run_id
         self.viewport().update()
 
-    def focused_run(self) -> Run | None:
-        """The call that has the keyboard, or else the one that is selected in the inspector."""
+    def paused_run_in_view(self) -> Run | None:
+        self.lay_out()
         focused = QApplication.focusWidget()
         cards = [(widget, widget.row.run) for _, widget in self.shown if isinstance(widget.row, CallRow)]
-        marked = next((run for _, run in cards if run and run.id == self.host.marked_run), None)
-        return next((run for widget, run in cards if focused and widget.isAncestorOf(focused)), marked)
+        paused = [(widget, run) for widget, run in cards if run and run.pause]
+        first = next((run for widget, run in paused if widget.y() >= 0), paused[0][1] if paused else None)
+        return next((run for widget, run in paused if focused and widget.isAncestorOf(focused)), first)
+
+    def focus_editor(self, run: Run) -> None:
+        for _, widget in self.shown:
+            is_its_card = isinstance(widget.row, CallRow) and widget.row.run and widget.row.run.id == run.id
+            if is_its_card and (editor := widget.findChild(GrowingEditor)):
+                editor.setFocus()
 
     def show_call(self, reply_id: int, position: int) -> None:
         assert self.model

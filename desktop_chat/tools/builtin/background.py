@@ -6,13 +6,15 @@ from concurrent.futures import Future
 from threading import Event, Thread
 from typing import Any
 
+from desktop_chat.tools.protocol import Report
+
 
 def in_background(
     work: Callable[[dict[str, Any], Event], object],
-) -> Callable[[dict[str, Any]], Awaitable[object]]:
+) -> Callable[[dict[str, Any], Report], Awaitable[object]]:
     """Makes a tool's `run`. `work` gets the arguments, and an event that is set when nobody waits for it."""
 
-    async def run(arguments: dict[str, Any]) -> object:
+    async def run(arguments: dict[str, Any], report: Report) -> object:
         outcome: Future[object] = Future()
         cancelled = Event()
 

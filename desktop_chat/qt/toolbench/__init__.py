@@ -1,0 +1,1 @@
+"""Adding tools, and the bench that lists them and runs one by hand."""

@@ -1,0 +1,26 @@
+"""Finds the executable behind the user's choice of interpreter."""
+
+import shutil
+import sys
+from pathlib import Path
+
+from desktop_chat.tools.python.survey import ToolFileError
+
+_IN_A_FOLDER = ("bin/python", "bin/python3", "Scripts/python.exe", "python.exe")
+
+
+def find_interpreter(choice: str) -> str:
+    """Links are not followed: a virtual environment's python is a link to one without its packages."""
+    if not choice and not getattr(sys, "frozen", False):
+        return sys.executable
+    path = Path(choice).expanduser()
+    candidates = (
+        [str(path), *(str(path / name) for name in _IN_A_FOLDER)] if choice else ["python3", "python"]
+    )
+    for candidate in candidates:
+        if found := shutil.which(candidate):
+            return str(Path(found).absolute())
+    raise ToolFileError(
+        f"No Python was found at {choice or 'any folder on PATH'}. "
+        "Choose a python executable or a virtual environment's folder."
+    )
