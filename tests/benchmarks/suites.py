@@ -3,16 +3,19 @@
 import asyncio
 import os
 import random
+import statistics
 import time
 from unittest import mock
 
 from desktop_chat.config.settings import Settings, SettingsFile
+from desktop_chat.workspace.sources import FileEntry, ServerEntry
 from desktop_chat.workspace.workspace import Workspace
 from tests.benchmarks.harness import Figure, scene, scratch_home, window
 from tests.support.api_server import ApiServer
-from tests.support.driving import DATABASE, add_tool, server_profile
+from tests.support.driving import DATABASE, add_tool, runs, server_profile
 from tests.support.isolation import isolated_environment
 from tests.support.long_chats import sentence, store_long_chat
+from tests.support.mcp_server import stdio_config
 from tests.support.replies import Reply, call, thinking
 from tests.support.wiki_server import WikiServer
 
@@ -45,7 +48,8 @@ def stored(home, fill):
         finally:
             await workspace.close()
 
-    return asyncio.run(run())
+    with mock.patch.dict(os.environ, isolated_environment(home), clear=True):
+        return asyncio.run(run())
 
 
 def launch():
@@ -135,7 +139,7 @@ def growth():
             await chat.change_options(round_limit=count)
             await chat.send("Go")
 
-        with scratch_home() as home, mock.patch.dict(os.environ, isolated_environment(home), clear=True):
+        with scratch_home() as home:
             stored(home, fill)
             return (home / DATABASE).stat().st_size
 
@@ -146,4 +150,51 @@ def growth():
     yield Figure("Growth in rounds 101 to 200, against 1 to 100", (whole - half) / (half - empty), "x", 1.1)
 
 
-SUITES = {suite.__name__: suite for suite in (launch, first_turn, streaming, opening, inspector, growth)}
+def own_tools():
+    def per_call(home):
+        """From the reply that asks for a call to the result, through the whole loop."""
+
+        async def fill(workspace):
+            await workspace.accounts.save_profile(server_profile(server), key=server.key)
+            (home / "mine.py").write_text("def repeat(text: str):\n    return text\n")
+            add_tool(workspace, "inside", lambda arguments: asyncio.sleep(0, arguments["text"]))
+            for entry in (FileEntry(str(home / "mine.py")), ServerEntry(stdio_config())):
+                await workspace.toolbox.add(entry)
+            workspace.toolbox.allows_all = True
+            chat = workspace.new_chat()
+            await chat.change_options(round_limit=100)
+            await chat.send("Go")
+            return {
+                name: 1000 * statistics.median(r.seconds for r in runs(chat) if r.tool == name)
+                for name in names
+            }
+
+        names = ("inside", "repeat", "echo")
+        with ApiServer() as server:
+            server.script(*(Reply(call(name, {"text": "hello"})) for name in names * 20))
+            return stored(home, fill)
+
+    async def configure(workspace):
+        for number in range(10):
+            await workspace.toolbox.add(ServerEntry(stdio_config("--tools", "21", name=f"server{number}")))
+
+    def launch_seconds(home):
+        with window(home, "application") as probe:
+            return probe.launch_seconds
+
+    with scratch_home() as home, scratch_home() as plain, scratch_home() as loaded:
+        times = per_call(home)
+        stored(loaded, configure)
+        without, with_servers = zip(
+            *((launch_seconds(plain), launch_seconds(loaded)) for _ in range(4)), strict=True
+        )
+    yield Figure("Added to a warm call: Python file", times["repeat"] - times["inside"], "ms", 5)
+    yield Figure("Added to a warm call: MCP over stdio", times["echo"] - times["inside"], "ms", 5)
+    yield Figure(
+        "Launch with 10 servers and 300 tools, against none", min(with_servers) / min(without), "x", 1.1
+    )
+
+
+SUITES = {
+    suite.__name__: suite for suite in (launch, first_turn, streaming, opening, inspector, growth, own_tools)
+}

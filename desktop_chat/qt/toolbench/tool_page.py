@@ -47,9 +47,9 @@ class ToolPage(QWidget):
         self.status = controls.label("", "muted")
         self.result = parts.Slot()
         self.result.put(parts.remark("The result appears here. No model is asked."))
+        self._check()
         self._lay_out()
         self._list_recent()
-        self._check()
 
     def _lay_out(self) -> None:
         tool, toolbox = self._tool, self._workspace.toolbox
