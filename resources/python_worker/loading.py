@@ -1,0 +1,53 @@
+"""Makes a module of the text that the app sent."""
+
+import __future__
+
+import ast
+import importlib.util
+import linecache
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import Optional
+
+from .failures import report_at_load
+
+
+def load(path: str, text: str, steps: Optional[list]) -> tuple[ModuleType, list]:
+    """Runs all of it, or only the given steps. Also returns each failed step's position and cause."""
+    module = _new_module(Path(path))
+    # Tracebacks then quote the code that ran, even once the file has changed.
+    linecache.cache[path] = (len(text), None, [line + "\n" for line in text.split("\n")], path)
+    code = compile(text, path, "exec")
+    if steps is None:
+        exec(code, vars(module))
+        return module, []
+    statements = ast.parse(text).body
+    flags = code.co_flags & __future__.annotations.compiler_flag
+    failed = []
+    for position, (index, alias) in enumerate(steps):
+        statement = statements[index]
+        if alias is not None:
+            statement = ast.copy_location(ast.Import([statement.names[alias]]), statement)
+        try:
+            exec(compile(ast.Module([statement], []), path, "exec", flags), vars(module))
+        except (Exception, SystemExit) as error:  # noqa: BLE001 - the app knows which tools this affects
+            failed.append((position, report_at_load(error, path)))
+    return module, failed
+
+
+def _new_module(path: Path) -> ModuleType:
+    name = path.stem.replace(".", "_")
+    # A file named calendar.py must not take the library's place.
+    if name in sys.modules or _is_installed(name, path):
+        name += "_tools"
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__ = str(path)
+    sys.argv[:] = [str(path)]
+    sys.path.insert(0 if name == path.stem else len(sys.path), str(path.parent))
+    return module
+
+
+def _is_installed(name: str, path: Path) -> bool:
+    spec = importlib.util.find_spec(name)
+    return spec is not None and spec.origin != str(path)
