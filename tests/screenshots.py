@@ -1,5 +1,6 @@
 """Redraws the manual's pictures: the real window, with a scripted model and a stand-in wiki."""
 
+import asyncio
 import os
 import tempfile
 from pathlib import Path
@@ -12,12 +13,15 @@ from desktop_chat.qt.theme import Theme
 from desktop_chat.workspace.workspace import Workspace
 from tests.support.api_server import ApiServer
 from tests.support.commands import CHECKOUT
+from tests.support.debugging import paused
 from tests.support.isolation import isolated_environment
 from tests.support.replies import Reply, call, thinking
 from tests.support.wiki_server import WikiServer
 from tests.support.window import User
 
 IMAGES = CHECKOUT / "docs" / "images"
+QUESTION = "Does Christopher Nolan have more Oscars than Ben Stiller has Emmys?"
+ANSWER = "Yes. Nolan has **two Oscars**, and Stiller has **one Emmy**."
 
 
 def paced(*blocks):
@@ -28,9 +32,9 @@ def article(name):
     return call("get_article", {"search_term": name})
 
 
-async def save(user, name):
-    await user.drawn()
-    user.window.grab().save(str(IMAGES / f"{name}.png"))
+async def save(user, name, dialog=None):
+    await asyncio.sleep(0.4)
+    (dialog or user.window).grab().save(str(IMAGES / f"{name}.png"))
 
 
 async def chat(user, server, theme):
@@ -45,14 +49,49 @@ async def chat(user, server, theme):
             article("Ben Stiler Emmys"),
         ),
         paced("The second search found nothing, so I'll try the name alone.", article("Ben Stiller")),
-        paced("Yes. Nolan has **two Oscars**, and Stiller has **one Emmy**."),
+        paced(ANSWER),
     )
-    await user.ask("Does Christopher Nolan have more Oscars than Ben Stiller has Emmys?")
-    await user.open_panel(user.cards[0].result)
-    await save(user, "chat-light")
+    await user.ask(QUESTION)
+    await user.open_panel(user.cards[1].result)
     theme.choose("dark")
     await save(user, "chat-dark")
     theme.choose("light")
+
+
+async def debugging(user, server):
+    server.script(
+        paced("I'll look up both of them.", article("Christopher Nolan"), article("Ben Stiler Emmys")),
+        paced("Nolan has two Oscars, but I could not find Stiller's awards."),
+        paced(ANSWER),
+    )
+    user.window.resize(1400, 840)
+    await user.ask(QUESTION)
+    await user.press("F8")
+    await save(user, "failed-call")
+    user.page.debug.act("edit-arguments", user.cards[1].row.run)
+    (pause,) = await paused(user)
+    pause.editor.setPlainText('{\n  "search_term": "Ben Stiller"\n}')
+    await save(user, "paused")
+    await user.press("F5")
+    await user.settled()
+    await user.click("Compare")
+    dialog = await user.dialog()
+    await save(user, "compare", dialog)
+    dialog.reject()
+    good, bad = (
+        Reply(article("Christopher Nolan"), article(name)) for name in ("Ben Stiller", "Ben Stiler Emmys")
+    )
+    server.script(*[good] * 7, *[bad] * 3, *[good] * 10)
+    await user.choose("Sample this turn")
+    dialog = await user.dialog()
+    dialog.setup.part.setCurrentText("get_article")
+    for button in ("Sample", "Sample again"):
+        await user.click(button, dialog)
+        await user.settled()
+        if button == "Sample":
+            dialog.setup.text.appendPlainText("Give only the subject's name as search_term.")
+    await save(user, "sampling", dialog)
+    dialog.reject()
 
 
 async def draw(app, home, server):
@@ -61,6 +100,8 @@ async def draw(app, home, server):
     user = User(workspace, theme)
     user.window.resize(1160, 870)
     await chat(user, server, theme)
+    user.window.navigator.new_chat()
+    await debugging(user, server)
     await user.close()
     await workspace.close()
 

@@ -34,7 +34,7 @@ def _file_entry(path: Path, interpreter: str) -> FileEntry:
         main_program = survey(path).main_program
     except ToolFileError as error:
         raise BadInput(plain(str(error))) from error
-    definitions_only = bool(main_program)
+    definitions_only = True
     if main_program:
         say(
             "\n".join(

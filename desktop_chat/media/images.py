@@ -2,6 +2,7 @@
 
 import base64
 import io
+import zlib
 
 from PIL import Image, ImageOps
 
@@ -10,6 +11,7 @@ from desktop_chat.conversation.blocks import Block, text_block
 MAX_SIDE = 2000
 """The limit once a request has more than 20 images, which any conversation may come to have."""
 MAX_BYTES = 3_750_000
+_PNG = b"\x89PNG\r\n\x1a\n"
 FORMATS = ("JPEG", "PNG", "GIF", "WEBP")
 
 
@@ -19,6 +21,7 @@ def fit_image(block: Block) -> Block:
         if block["source"]["type"] != "base64":
             return block
         data = base64.b64decode(block["source"]["data"])
+        data = _without_damaged_metadata(data)
         with Image.open(io.BytesIO(data), formats=(*FORMATS, "BMP", "TIFF")) as image:
             image.load()
             fits = image.format in FORMATS and max(image.size) <= MAX_SIDE and len(data) <= MAX_BYTES
@@ -28,6 +31,19 @@ def fit_image(block: Block) -> Block:
         return text_block("(An image that could not be read was left out.)")
     fitted = {"type": "base64", "media_type": media_type, "data": base64.b64encode(data).decode()}
     return {**block, "source": fitted}
+
+
+def _without_damaged_metadata(data: bytes) -> bytes:
+    """Viewers skip an optional PNG chunk whose checksum is wrong, and real tools send such files."""
+    if not data.startswith(_PNG):
+        return data
+    kept, start = [_PNG], len(_PNG)
+    while start < len(data):
+        chunk = data[start : start + 12 + int.from_bytes(data[start : start + 4])]
+        if not chunk[4:5].islower() or zlib.crc32(chunk[4:-4]) == int.from_bytes(chunk[-4:]):
+            kept.append(chunk)
+        start += len(chunk)
+    return b"".join(kept)
 
 
 def _reduce(image: Image.Image) -> tuple[str, bytes]:

@@ -19,7 +19,7 @@ from desktop_chat.workspace.accounts import Accounts
 class FileEntry(Struct, frozen=True, tag="file"):
     path: str
     interpreter: str = ""
-    definitions_only: bool = False
+    definitions_only: bool = True
     granted: tuple[str, ...] = ()
 
     @property
@@ -100,7 +100,7 @@ async def open_source(entry: Entry, accounts: Accounts, changed: Callable[[], No
             )
         case ServerEntry():
             module = await preload.load("desktop_chat.tools.mcp.server")
-            source = module.McpServer(await full_config(entry, accounts), accounts.route, changed)
+            source = module.McpServer(entry.config, accounts.route, changed)
         case DefinitionEntry():
             source = Definitions(entry.text)
     return source

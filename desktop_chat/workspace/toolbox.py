@@ -14,7 +14,7 @@ from desktop_chat.store.store import Store
 from desktop_chat.tools.adapting import Adapted, adapt, advice, free_name
 from desktop_chat.tools.protocol import Source, SourceState, Tool
 from desktop_chat.workspace.accounts import Accounts
-from desktop_chat.workspace.sources import Entry, ServerEntry, open_source, with_secrets_hidden
+from desktop_chat.workspace.sources import Entry, ServerEntry, full_config, open_source, with_secrets_hidden
 
 START_PATIENCE = 30.0
 """How long a turn waits for sources that are still starting, before it goes without their tools."""
@@ -98,6 +98,8 @@ class Toolbox:
     async def _start(self, slot: Slot) -> None:
         slot.failure = ""
         try:
+            if isinstance(slot.entry, ServerEntry):
+                slot.entry = ServerEntry(await full_config(slot.entry, self._accounts))
             slot.source = slot.source or await open_source(slot.entry, self._accounts, self._changed)
         except ConfigError as error:
             slot.failure = str(error)

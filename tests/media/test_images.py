@@ -63,3 +63,12 @@ def test_an_image_with_too_many_bytes_becomes_a_jpeg(monkeypatch):
 @pytest.mark.parametrize("original", [block(b""), block(b"<svg/>"), block(PNG[:45]), {"type": "image"}])
 def test_an_unreadable_image_becomes_a_note(original):
     assert "could not be read" in fit_image(original)["text"]
+
+
+def test_a_png_with_damaged_metadata_is_still_sent():
+    output = io.BytesIO()
+    Image.new("RGB", (4, 4), "red").save(output, "PNG")
+    sound = output.getvalue()
+    damaged = sound[:33] + b"\0\0\0\3tEXta\0b" + b"oops" + sound[33:]
+    source = {"type": "base64", "media_type": "image/png", "data": base64.b64encode(damaged).decode()}
+    assert base64.b64decode(fit_image({"type": "image", "source": source})["source"]["data"]) == sound

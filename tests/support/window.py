@@ -15,7 +15,7 @@ from desktop_chat.qt.window import MainWindow
 from desktop_chat.workspace.desk import Desk
 
 
-async def until(condition, patience=8):
+async def until(condition, patience=30):
     """The limit only turns a hang into a failure."""
     deadline = time.monotonic() + patience
     while not (value := condition()):

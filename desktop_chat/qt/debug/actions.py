@@ -60,9 +60,9 @@ class DebugActions(QObject):
         self.show_pause()
 
     def show_pause(self) -> None:
-        """Brings the first paused call into view, once."""
-        run = next(iter(self._chat.conversation.paused_runs()), None)
-        pause = run and (self._chat.id, run.id, len(run.pauses))
+        """Brings the first paused call into view whenever the paused calls change."""
+        paused = self._chat.conversation.paused_runs()
+        run, pause = next(iter(paused), None), [(self._chat.id, run.id, len(run.pauses)) for run in paused]
         is_new, self._shown_pause = pause != self._shown_pause, pause
         if run and is_new:
             self._transcript.show_call(run.message, run.position)

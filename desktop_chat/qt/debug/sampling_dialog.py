@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QDialog, QHeaderView, QSpinBox, QSplitter, QTreeWi
 
 from desktop_chat.conversation import wording
 from desktop_chat.conversation.attempts import Attempt
+from desktop_chat.conversation.blocks import calls_in, text_of
 from desktop_chat.conversation.jsontext import well_formed
 from desktop_chat.conversation.samples import Choice, choice_of, grouped
 from desktop_chat.qt import controls
@@ -183,8 +184,13 @@ class SamplingDialog(QDialog):
         if item:
             samples = (sample for variant in self._variants.values() for sample in variant)
             sample = next(s for s in samples if s.id == item.data(0, Qt.ItemDataRole.UserRole))
-            content = [block for block in sample.partial if block.get("type") in ("text", "tool_use")]
-            self.example.set_payload(ContentPayload(content, sample.partial))
+            calls = [
+                f"{call.name}({wording.arguments_line(call.arguments, 5000)})"
+                for call in calls_in(sample.partial)
+            ]
+            self.example.set_payload(
+                ContentPayload("\n".join([text_of(sample.partial), *calls]).strip(), sample.partial)
+            )
 
     def _load_variant(self, column: int) -> None:
         if column:

@@ -21,7 +21,7 @@ from desktop_chat.qt import controls, theme
 from desktop_chat.qt.inspector import parts
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.toolbench.tool_page import ToolPage
-from desktop_chat.workspace.sources import DefinitionEntry, FileEntry
+from desktop_chat.workspace.sources import DefinitionEntry, FileEntry, ServerEntry, what_it_starts
 from desktop_chat.workspace.toolbox import Listing, Slot
 from desktop_chat.workspace.workspace import Workspace
 
@@ -55,13 +55,7 @@ class SourcePage(QWidget):
         buttons = [self._restart, controls.button("Edit…", partial(bench.edit_requested.emit, slot))]
         is_definition = isinstance(entry, DefinitionEntry)
         remove = controls.button("Remove", partial(bench.remove_requested.emit, slot))
-        where = (
-            entry.path
-            if isinstance(entry, FileEntry)
-            else "A pasted definition"
-            if is_definition
-            else "An MCP server"
-        )
+        self._about = controls.label("", "muted", wrap=True)
         heading = controls.row(
             controls.label(one_line(entry.name, 60), "title"),
             self.state,
@@ -72,7 +66,7 @@ class SourcePage(QWidget):
         self.setLayout(
             controls.column(
                 heading,
-                controls.label(where, "muted", wrap=True),
+                self._about,
                 self.problem,
                 controls.label("Log", "muted", small=True),
                 self.log,
@@ -82,7 +76,11 @@ class SourcePage(QWidget):
         self.refresh()
 
     def refresh(self) -> None:
-        slot = self.slot
+        slot, entry = self.slot, self.slot.entry
+        if isinstance(entry, ServerEntry):
+            self._about.setText("" if entry.is_hidden else "\n".join(what_it_starts(entry.config)))
+        else:
+            self._about.setText(entry.path if isinstance(entry, FileEntry) else "A pasted definition")
         self.state.setText(f"{STATES[slot.state]} · {counted(len(slot.listings), 'tool')}")
         controls.restyle(self.state, "tone", {"ready": "good", "failed": "error"}.get(slot.state, "warning"))
         self.problem.setText(well_formed(slot.problem))

@@ -22,7 +22,7 @@ class FileDialog(SourceDialog):
         super().__init__(f"Tools from {entry.name}", toolbox, tasks, parent)
         self._entry = entry
         self.definitions_only = QRadioButton("Load its definitions only")
-        self.whole_file = QRadioButton("Run the whole file, these lines too")
+        self.whole_file = QRadioButton("Run these lines too, each time a process starts for the file")
         self.interpreter = QLineEdit(entry.interpreter, placeholderText="Desktop Chat's own")
         self.interpreter.setAccessibleName("Interpreter")
         self.granted = QLineEdit(", ".join(entry.granted), placeholderText="None")
@@ -69,7 +69,7 @@ class FileDialog(SourceDialog):
             replace(
                 self._entry,
                 interpreter=self.interpreter.text().strip(),
-                definitions_only=self.definitions_only.isChecked(),
+                definitions_only=not self.whole_file.isChecked(),
                 granted=tuple(self.granted.text().replace(",", " ").split()),
             )
         ]

@@ -153,6 +153,7 @@ class ServerDialog(SourceDialog):
     def _follow(self) -> None:
         page, pasted = self.tabs.currentIndex(), self.pasted.toPlainText()
         self._pages.setCurrentIndex(page)
+        self._pages.setFixedHeight(70 if page == IMPORT else self._pages.sizeHint().height())
         self.problem.clear()
         try:
             configs = (

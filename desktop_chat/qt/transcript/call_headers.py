@@ -77,7 +77,7 @@ def result_header(row: CallRow) -> Header:
             if row.is_cleared
             else "Edited"
             if run.edit
-            else run.stand_in or "Shortened" * bool(run.changes)
+            else run.stand_in or "Adapted" * bool(run.changes)
         )
         preview = Span(wording.one_line(blocks.text_of(run.content, " "), 200), colors.muted, theme.font())
         images = sum(block.get("type") == "image" for block in run.content)
