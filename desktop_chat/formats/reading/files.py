@@ -77,6 +77,6 @@ def _logs_of(values: list[Any], notes: list[str]) -> list[Log]:
         return claude_code.read(items, notes)
     if any(map(streams.is_start, items)):
         return [bodies.response_log(streams.response_in(items, notes))]
-    if any(map(bodies.is_message, items)) and not all(map(bodies.is_response, items)):
+    if any(bodies.is_message(item) and not bodies.is_response(item) for item in items):
         return bodies.read([items])
     return bodies.read(items if any(map(bodies.is_body, items)) else values)

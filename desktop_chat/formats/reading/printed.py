@@ -159,13 +159,13 @@ class _Parser:
         return [first, *self._items(")", depth)]
 
     def _dict(self, depth: int) -> Any:
-        start, fields = self._start - 1, {}
+        fields: dict[str, Any] = {}
         while not self._take("}"):
             key = self._value(depth)
             if not fields and self._token in (",", "}"):
                 return self._set(key, depth)
             if isinstance(key, dict | list):
-                raise TextFault("a dict has a key that JSON has no form for", self._text, start)
+                raise self._fault("a dict has a key that JSON has no form for")
             if not self._take(":"):
                 raise self._unexpected("a colon")
             fields[str(key)] = self._value(depth)
