@@ -1,9 +1,12 @@
 """From a file's bytes to the reader for its kind."""
 
 import codecs
+import gc
 import io
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from desktop_chat.conversation.logs import Log
@@ -20,12 +23,25 @@ def read_logs(data: bytes, name: str) -> list[Log]:
     """The file's conversations: at least one. The name is only for UnreadableLog's message."""
     notes: list[str] = []
     try:
-        logs = _logs_in(_unpacked(data, notes), notes)
+        with _collector_paused():
+            logs = _logs_in(_unpacked(data, notes), notes)
     except Fault as fault:
         raise UnreadableLog(f"Cannot read {name}: {fault}.") from fault
     for log in logs:
         log.notes += notes
     return logs
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Parsed values have no cycles, and searching them for some nearly doubles the time for a large log."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _unpacked(data: bytes, notes: list[str]) -> bytes:
