@@ -1,12 +1,13 @@
 """The entry point. It joins the two front ends, and loads only the one that is used."""
 
 import sys
+from pathlib import Path
 
 
-def open_window(conversation_id: str | None = None) -> int:
+def open_window(target: str | Path | bytes | None = None) -> int:
     from desktop_chat.qt.application import run
 
-    return run(conversation_id)
+    return run(target)
 
 
 def main() -> None:

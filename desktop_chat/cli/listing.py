@@ -1,11 +1,13 @@
 """Prints lists of conversations."""
 
+import gc
 import sys
 from datetime import datetime
+from pathlib import Path
 
 import msgspec
 
-from desktop_chat.cli.terminal import safe_json, write
+from desktop_chat.cli.terminal import safe_json, say, write
 from desktop_chat.conversation.jsontext import pretty
 from desktop_chat.conversation.tree import Summary
 from desktop_chat.workspace.workspace import Workspace
@@ -15,6 +17,22 @@ async def current_summaries(workspace: Workspace) -> list[Summary]:
     """After recovery, or a conversation whose process died would be listed as running."""
     workspace.recover()
     return workspace.summaries()
+
+
+async def import_and_list(workspace: Workspace, path: Path, *, as_json: bool, shows_progress: bool) -> None:
+    from desktop_chat.workspace.import_process import PROGRESS_PREFIX
+    from desktop_chat.workspace.importing import import_file
+
+    # Reading makes millions of objects and no cycles, so collecting would only take time.
+    gc.disable()
+    try:
+        ids = await import_file(
+            workspace, path, (lambda share: say(f"{PROGRESS_PREFIX}{share:.3f}")) if shows_progress else None
+        )
+    finally:
+        gc.enable()
+    summaries = {summary.id: summary for summary in workspace.summaries()}
+    print_summaries([summaries[id_] for id_ in ids], as_json=as_json)
 
 
 def print_summaries(summaries: list[Summary], *, as_json: bool) -> None:

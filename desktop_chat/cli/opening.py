@@ -4,17 +4,11 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import click
-
-from desktop_chat.cli.terminal import plain
+from desktop_chat.cli.terminal import BadInput, plain
 from desktop_chat.config.paths import home_folder
 from desktop_chat.workspace.errors import EXPECTED_ERRORS
 from desktop_chat.workspace.logs import start_logging
 from desktop_chat.workspace.workspace import Workspace
-
-
-class BadInput(click.ClickException):
-    exit_code = 2
 
 
 @contextmanager

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import click
 
-from desktop_chat.cli.opening import BadInput
-from desktop_chat.cli.terminal import plain, say
+from desktop_chat.cli.terminal import BadInput, plain, say
 from desktop_chat.conversation.blocks import text_block
 from desktop_chat.conversation.runs import Run
 from desktop_chat.conversation.wording import arguments_line

@@ -15,6 +15,7 @@ from desktop_chat.cli.printer import TurnPrinter, explain
 from desktop_chat.cli.terminal import say
 from desktop_chat.config.profiles import AWS_ENVIRONMENT, Profile
 from desktop_chat.conversation.options import TOOL_MODES
+from desktop_chat.workspace import log_import
 from desktop_chat.workspace.accounts import Accounts
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.custody import RUNNING_ELSEWHERE, ChatError
@@ -45,11 +46,17 @@ async def prepare(workspace: Workspace, conversation_id: str | None, flags: dict
             "--temperature works with Bedrock only: the Anthropic API no longer takes one."
         )
     await own_tools.start_tools(workspace.toolbox, entries)
-    choices = (*TOOL_MODES, *workspace.tools)
+    choices = (*TOOL_MODES, *chat.known_tools)
     if changes.get("tool_choice", "auto") not in choices:
         raise click.UsageError(f"--tool-choice must be one of: {', '.join(choices)}.")
     if not all(sequence.strip() for sequence in changes.get("stop_sequences", ())):
         raise click.UsageError("--stop needs more than white space.")
+    origin = chat.conversation.origin
+    if origin and origin.is_broken_along(chat.conversation.branch):
+        question = "The API would reject this imported history. Repair it on a branch?"
+        if not (workspace.toolbox.allows_all or (sys.stdin.isatty() and click.confirm(question, err=True))):
+            raise click.UsageError(f"{question} Pass --yes to do so.")
+        await log_import.repair(chat)
     await chat.change_options(**changes)
     return chat
 

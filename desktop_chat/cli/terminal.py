@@ -4,7 +4,13 @@ import re
 import sys
 from typing import TextIO
 
+import click
+
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+class BadInput(click.ClickException):
+    exit_code = 2
 
 
 def plain(text: str) -> str:

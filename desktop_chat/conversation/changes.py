@@ -69,7 +69,7 @@ def compare(before: Sent | None, after: Sent) -> Changes:
         [_sentence(text) for text in differences] or ["Nothing changed: this is the same request again."],
         _cache(before, after, cache_causes),
         _why_thinking_is_out([*moved, *setup, *rewrites[:1]]) if after.attempt.drops_thinking else "",
-        _diff(old, new),
+        body_diff(old, new),
     )
 
 
@@ -152,11 +152,15 @@ def _why_thinking_is_out(causes: list[str]) -> str:
     return f"Earlier thinking was left out: its signature covers all that came before it, and {changed}."
 
 
-def _diff(old: dict[str, Any], new: dict[str, Any]) -> str:
+def body_diff(old: dict[str, Any], new: dict[str, Any]) -> str:
     """Field by field and message by message, so that the cost follows what changed."""
     parts = [(name, old.get(name), new.get(name)) for name in {**old, **new} if name != "messages"]
-    pairs = enumerate(zip_longest(old["messages"], new["messages"]))
-    parts += [(f"messages.{index}", was, now) for index, (was, now) in pairs]
+    # Aligned, so that one inserted message does not make all the later ones differ.
+    was, now = old["messages"], new["messages"]
+    matcher = difflib.SequenceMatcher(None, list(map(to_wire, was)), list(map(to_wire, now)))
+    for _, start, end, new_start, new_end in (code for code in matcher.get_opcodes() if code[0] != "equal"):
+        pairs = enumerate(zip_longest(was[start:end], now[new_start:new_end]), new_start)
+        parts += [(f"messages.{index}", one, other) for index, (one, other) in pairs]
     return "\n".join(f"@@ {path}\n{line_diff(was, now)}" for path, was, now in parts if was != now)
 
 

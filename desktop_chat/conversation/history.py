@@ -149,9 +149,12 @@ class _Writer:
         self._add("assistant", content)
 
     def add_user(self, content: list[Block], *, clear_results: bool) -> None:
-        # Results are stored in the order of their calls, which also pairs them when a server reuses ids.
-        stored = (block for block in content if block.get("type") == "tool_result")
-        results = [self._result(call_id, next(stored, None), clear_results) for call_id in self._open_calls]
+        # Our own results are in the order of their calls, which pairs them even when a server reuses ids.
+        stored = [block for block in content if block.get("type") == "tool_result"]
+        by_id = {str(block.get("tool_use_id")): block for block in stored}
+        is_by_id = by_id.keys() >= set(self._open_calls)
+        answers = iter([by_id[call_id] for call_id in self._open_calls] if is_by_id else stored)
+        results = [self._result(call_id, next(answers, None), clear_results) for call_id in self._open_calls]
         self._open_calls = []
         rest = [b for b in content if b.get("type") != "tool_result" and not blocks.is_blank_text(b)]
         self._add("user", results + rest)

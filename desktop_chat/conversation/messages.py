@@ -92,6 +92,9 @@ class Message(Struct, frozen=True, omit_defaults=True, kw_only=True):
     runs: list[int] = []
     """For tool results: the run behind each block."""
     trim: Trim | None = None
+    is_imported: bool = False
+    source: tuple[Any] | None = None
+    """The message as its log has it, where that differs. Wrapped, as it may be any JSON, even null."""
 
     @property
     def is_results(self) -> bool:

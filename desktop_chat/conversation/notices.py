@@ -20,6 +20,8 @@ class Remedy(StrEnum):
     DROP_THINKING = "drop-thinking"
     EDIT = "edit"
     GO_BACK = "go-back"
+    REPAIR = "repair"
+    PROBLEMS = "problems"
 
 
 class Notice(Struct, frozen=True, omit_defaults=True):

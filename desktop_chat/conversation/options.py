@@ -37,6 +37,8 @@ class Options(Struct, frozen=True):
     disabled_tools: tuple[str, ...] = ()
     enabled_tools: tuple[str, ...] = ()
     """Of those that start switched off."""
+    definitions: tuple[dict[str, Any], ...] | None = None
+    """An imported log's own tools."""
     approved: tuple[str, ...] = ()
     """Fingerprints of the tools that may run here without asking."""
     tool_choice: str = "auto"

@@ -6,6 +6,7 @@ from desktop_chat.conversation.messages import Message
 from desktop_chat.conversation.notices import Notice, Remedy, stop_notice
 from desktop_chat.conversation.runs import Run
 from desktop_chat.conversation.tree import Conversation
+from desktop_chat.conversation.wording import counted
 
 
 def pause_label(run: Run) -> str:
@@ -40,12 +41,23 @@ def unfinished_notice(conversation: Conversation) -> Notice | None:
     last = conversation.last
     if last is None:
         return None
+    if conversation.origin and conversation.origin.is_broken_along(conversation.branch):
+        errors = counted(len(conversation.origin.errors), "error")
+        text = f"The API would reject this history: it has {errors}."
+        return Notice(
+            text,
+            "Repairing makes a branch, and keeps this one as it is.",
+            (Remedy.PROBLEMS, Remedy.REPAIR),
+            True,
+        )
     if failures := failures_before(conversation, last.id, None):
         return failures[-1].failure
     if paused := conversation.paused_runs():
         return Notice(f"{pause_label(paused[0])}.", "Open the conversation in the window to go on.")
     if last.is_prompt:
         return Notice("This message has no reply yet.", "", (Remedy.RETRY,))
+    if last.is_imported and (last.role == "user" or last.calls):
+        return Notice("The log ends here, before the model's answer.", "", (Remedy.CONTINUE,))
     reply = conversation.message(last.parent) if last.is_results else last
     if notice := reply_notice(reply):
         return notice

@@ -8,6 +8,7 @@ from msgspec import Struct
 from desktop_chat.conversation.attempts import Attempt
 from desktop_chat.conversation.messages import ROOT, Message, Trim
 from desktop_chat.conversation.options import Options, Setup
+from desktop_chat.conversation.origins import Origin
 from desktop_chat.conversation.runs import Run
 
 Status = Literal["idle", "running", "paused", "failed"]
@@ -22,6 +23,8 @@ class Summary(Struct):
     status: Status = "idle"
     calls: int = 0
     failed_calls: int = 0
+    problems: int | None = None
+    """For an import: how many of its errors are not repaired yet."""
     cost: float = 0.0
     unpriced: int = 0
     """Requests that `cost` leaves out, as their price is unknown."""
@@ -41,6 +44,7 @@ class Conversation:
         self.summary = summary
         self.options = options
         self.draft = ""
+        self.origin: Origin | None = None
         self.branch: list[int] = []
         """The messages on screen, first to last."""
         self.last_run = 0
@@ -148,7 +152,7 @@ class Conversation:
     def current_runs(self, reply_id: int, results: Message | None = None) -> list[Run]:
         """One run per call: those behind `results`, or the newest while there are no results."""
         runs = self.runs(reply_id)
-        if results is not None and results.is_results:
+        if results is not None and (results.is_results or results.is_imported):
             runs = [run for run in runs if run.id in results.runs]
         return sorted({run.position: run for run in runs}.values(), key=lambda run: run.position)
 

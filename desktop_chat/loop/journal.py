@@ -73,6 +73,19 @@ class Journal:
         self.emit(MessageAdded(message))
         return message
 
+    def adopt(self, message: Message, runs: list[Run]) -> None:
+        """Adds a message of a log as it is, with the runs that it completes. Nothing is announced."""
+        conversation = self.conversation
+        conversation.append(message)
+        self.records.save_message(message)
+        is_first_branch = conversation.branch[0] == 1
+        for run in runs:
+            conversation.last_run = run.id
+            conversation.runs(run.message).append(run)
+            conversation.summary.calls += is_first_branch
+            conversation.summary.failed_calls += is_first_branch and run.is_fault
+            self.records.save_run(run)
+
     def add_run(self, run: Run) -> None:
         """Adds another run of a past call, under a new id."""
         self.emit(RunChanged(self._store_run(run)))

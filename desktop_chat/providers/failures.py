@@ -72,6 +72,8 @@ def refusal(status: int, detail: str, headers: Mapping[str, str]) -> RequestErro
         else (f"The server rejected the request ({status}).", Remedy.RETRY, Remedy.EDIT)
     )
     text, *remedies = (next(worded, None) if status == 400 else _BY_STATUS.get(status)) or general
+    if status == 400 and re.search(r"messages\.\d", detail):
+        remedies = [*(remedies or [Remedy.RETRY]), Remedy.PROBLEMS]
     is_transient = status in (408, 409, 429) or status >= 500
     return RequestError(
         text,

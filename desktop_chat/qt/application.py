@@ -4,6 +4,7 @@ import asyncio
 import signal
 import sys
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
@@ -27,7 +28,7 @@ GIL_SWITCH_SECONDS = 0.0005
 """Short, so that the window draws while a thread imports or parses."""
 
 
-def run(conversation_id: str | None = None) -> int:
+def run(target: str | Path | bytes | None = None) -> int:
     sys.setswitchinterval(GIL_SWITCH_SECONDS)
     app = QApplication(["desktop-chat"])
     app.setApplicationName("Desktop Chat")
@@ -36,7 +37,7 @@ def run(conversation_id: str | None = None) -> int:
     app.setWindowIcon(QIcon(str(resource("icons/app.svg"))))
     with qt_runner(app) as runner:
         try:
-            runner.run(_main(app, conversation_id))
+            runner.run(_main(app, target))
         except EXPECTED_ERRORS as error:
             print(f"Error: {error}", file=sys.stderr)
             if not isinstance(error, ChatError):
@@ -47,16 +48,19 @@ def run(conversation_id: str | None = None) -> int:
     return 0
 
 
-async def _main(app: QApplication, conversation_id: str | None) -> None:
+async def _main(app: QApplication, target: str | Path | bytes | None) -> None:
+    """The target is a conversation's id, a log's path, or a log's bytes."""
     folder = home_folder()
     start_logging(folder)
     workspace = Workspace(folder)
     try:
-        desk = Desk(workspace, conversation_id)
+        desk = Desk(workspace, target if isinstance(target, str) else None)
         tasks = Tasks()
         report_errors_to(tasks)
         window = MainWindow(workspace, desk, Theme(app, workspace.accounts.settings.theme), tasks)
         window.show()
+        if isinstance(target, Path | bytes):
+            window.opener.open(target)
         for number in (signal.SIGINT, signal.SIGTERM) if sys.platform != "win32" else ():
             asyncio.get_running_loop().add_signal_handler(number, window.closing.set)
         QTimer.singleShot(100, window, lambda: tasks.start(_after_first_paint(workspace, window, tasks)))
@@ -79,7 +83,7 @@ async def _after_first_paint(workspace: Workspace, window: MainWindow, tasks: Ta
     @cache
     def warm_up() -> None:
         composer.model_picker.fetch_models()
-        tasks.start(preload.load("desktop_chat.tools.validation"))
+        tasks.start(preload.load("desktop_chat.conversation.validation"))
 
 
 def report_errors_to(tasks: Tasks) -> None:

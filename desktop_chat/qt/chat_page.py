@@ -15,6 +15,7 @@ from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.transcript.scroller import COLUMN_WIDTH, SIDE_MARGIN
 from desktop_chat.qt.transcript.view import Transcript
 from desktop_chat.qt.welcome import Welcome
+from desktop_chat.workspace import log_import
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.workspace import Workspace
 
@@ -23,6 +24,7 @@ ROOMY_WIDTH = 520
 
 class ChatPage(QWidget):
     settings_requested = Signal()
+    problems_requested = Signal()
 
     def __init__(self, workspace: Workspace, chat: Chat, tasks: Tasks) -> None:
         super().__init__()
@@ -154,6 +156,11 @@ class ChatPage(QWidget):
                 chat.shrink()
             case Remedy.GO_BACK:
                 chat.show_branch(chat.conversation.head)
+            case Remedy.REPAIR:
+                log_import.repair(chat)
+                self.problems_requested.emit()
+            case Remedy.PROBLEMS:
+                self.problems_requested.emit()
             case Remedy.EDIT:
                 self.composer.begin_edit(chat.conversation.last_turn()[0])
             case Remedy.CHOOSE_MODEL:

@@ -37,6 +37,8 @@ THEMES: dict[ThemeChoice, str] = {"system": "Follow the &system", "light": "&Lig
 
 class Menus(QMenuBar):
     settings_requested = Signal()
+    open_requested = Signal()
+    paste_requested = Signal()
     quit_requested = Signal()
 
     def __init__(
@@ -89,6 +91,8 @@ class Menus(QMenuBar):
 
     def _file_menu(self, menu: QMenu) -> None:
         self._add(menu, "&New chat", self._navigator.new_chat, Keys.New)
+        self._add(menu, "&Open a log…", self.open_requested.emit, Keys.Open)
+        self._add(menu, "Open from the &clipboard", self.paste_requested.emit, "Ctrl+Shift+V")
         exports = menu.addMenu("&Export as")
         for name, kind in FORMATS.items():
             self._add(exports, f"{kind.title}…", partial(self._export, name), when=self._is_saved)

@@ -33,6 +33,7 @@ class Welcome(QWidget):
     key_requested = Signal()
     bedrock_requested = Signal()
     local_server_requested = Signal()
+    log_requested = Signal()
     sample_requested = Signal()
     suggested = Signal(str)
 
@@ -59,6 +60,11 @@ class Welcome(QWidget):
                     self.bedrock_requested.emit,
                 ),
                 self.local_card,
+                _card(
+                    "Open a log",
+                    "See why the API rejects your program's request. No key needed.",
+                    self.log_requested.emit,
+                ),
                 _card(
                     "Try the sample",
                     "Scripted model turns and real tools. No key or network needed.",

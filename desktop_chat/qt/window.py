@@ -18,6 +18,7 @@ from desktop_chat.qt.chat_page import ChatPage
 from desktop_chat.qt.inspector.dock import InspectorDock
 from desktop_chat.qt.menus import Menus
 from desktop_chat.qt.navigator import Navigator
+from desktop_chat.qt.opener import Opener
 from desktop_chat.qt.sidebar.sidebar import Sidebar
 from desktop_chat.qt.status_bar import StatusBar
 from desktop_chat.qt.tasks import Tasks
@@ -40,9 +41,10 @@ class MainWindow(QMainWindow):
         self.sidebar = Sidebar(workspace)
         self.page = ChatPage(workspace, desk.chat, tasks)
         self.banner = Banner()
+        self.opener = Opener(workspace.folder, tasks)
         self.status = StatusBar()
         main = QWidget()
-        main.setLayout(controls.column(self.banner, self.page, spacing=0))
+        main.setLayout(controls.column(self.banner, self.opener, self.page, spacing=0))
         self._splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
         self._splitter.addWidget(self.sidebar)
         self._splitter.addWidget(main)
@@ -83,6 +85,12 @@ class MainWindow(QMainWindow):
         page.welcome.local_server_requested.connect(self._choose_local_server)
         page.welcome.sample_requested.connect(navigator.start_sample)
         self.menus.settings_requested.connect(self.open_settings)
+        self.menus.open_requested.connect(self.opener.choose)
+        self.menus.paste_requested.connect(self.opener.paste)
+        page.welcome.log_requested.connect(self.opener.choose)
+        self.opener.opened.connect(self._show_import)
+        for target in (self, page.composer.editor.viewport()):
+            self.opener.accept_drops_on(target)
         self.menus.quit_requested.connect(self.close)
         self.tools.tools_changed.connect(page.refresh)
         self.tools.tools_changed.connect(self._refresh)
@@ -98,6 +106,11 @@ class MainWindow(QMainWindow):
         is_browsing = self.sidebar.list.hasFocus() and not self.sidebar.list.underMouse()
         if not is_browsing or not chat.is_saved:
             self.page.composer.setFocus()
+
+    def _show_import(self, conversation_id: str) -> None:
+        self.navigator.open(conversation_id)
+        if self.page.chat.conversation.summary.problems:
+            self.page.problems_requested.emit()
 
     def _refresh(self) -> None:
         self.sidebar.refresh(self.page.chat.id)
@@ -183,6 +196,7 @@ class MainWindow(QMainWindow):
         self.page.composer.keep_draft()
         self.navigator.stop()
         self.tools.stop()
+        self.opener.cancel()
         layout = {
             "geometry": bytes(self.saveGeometry().data()).hex(),
             "columns": self._columns_without_inspector(),

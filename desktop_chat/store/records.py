@@ -14,6 +14,7 @@ from desktop_chat.conversation.blocks import text_of
 from desktop_chat.conversation.jsontext import to_storage, to_wire
 from desktop_chat.conversation.messages import Message
 from desktop_chat.conversation.options import Options, Setup
+from desktop_chat.conversation.origins import Origin
 from desktop_chat.conversation.runs import Run
 from desktop_chat.conversation.stream import StreamEvent
 from desktop_chat.conversation.timeline import Step, step_of
@@ -23,7 +24,7 @@ from desktop_chat.store.database import Database, StoreError
 
 T = TypeVar("T")
 
-SUMMARY_COLUMNS = "id, title, updated, status, calls, failed_calls, cost, unpriced"
+SUMMARY_COLUMNS = "id, title, updated, status, calls, failed_calls, problems, cost, unpriced"
 
 
 @contextmanager
@@ -49,8 +50,8 @@ class ConversationRecords:
     def load(self) -> Conversation:
         """Reads the shape of the tree. Messages and records are read when they are asked for."""
         with self._database.snapshot():
-            *summary, head, self._revision, options, draft = self._row(
-                f"SELECT {SUMMARY_COLUMNS}, head, revision, options, draft FROM conversations WHERE id = ?"
+            *summary, head, self._revision, options, draft, origin = self._row(
+                f"SELECT {SUMMARY_COLUMNS}, head, revision, options, draft, origin FROM conversations WHERE id = ?"
             )
             conversation = Conversation(Summary(*summary), from_storage(options, Options), self)
             parents = self._read("SELECT parent, has_trim FROM messages WHERE conversation = ? ORDER BY id")
@@ -58,6 +59,7 @@ class ConversationRecords:
             (last_attempt,) = self._row("SELECT max(id) FROM attempts WHERE conversation = ?")
         conversation.link(parents)
         conversation.move_head(head)
+        conversation.origin = origin and from_storage(origin, Origin)
         conversation.draft = from_storage(draft, str)
         conversation.last_run, conversation.last_attempt = last_run or 0, last_attempt or 0
         return conversation
@@ -141,7 +143,7 @@ class ConversationRecords:
 
     def save_new(self, conversation: Conversation) -> None:
         self._database.queue_sql(
-            f"INSERT INTO conversations ({SUMMARY_COLUMNS}, options) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            f"INSERT INTO conversations ({SUMMARY_COLUMNS}, options) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (*msgspec.structs.astuple(conversation.summary), to_storage(conversation.options)),
         )
 
@@ -153,6 +155,7 @@ class ConversationRecords:
             status=summary.status,
             calls=summary.calls,
             failed_calls=summary.failed_calls,
+            problems=summary.problems,
             cost=summary.cost,
             unpriced=summary.unpriced,
             head=conversation.head,
@@ -167,6 +170,12 @@ class ConversationRecords:
 
     def save_draft(self, draft: str) -> None:
         self._update(draft=to_storage(draft))
+
+    def save_origin(self, origin: Origin) -> None:
+        self._update(origin=to_storage(origin))
+
+    def erase(self) -> None:
+        self._database.queue_sql("DELETE FROM conversations WHERE id = ?", (self._id,))
 
     def save_deleted(self, when: float | None) -> None:
         self._update(deleted=when)

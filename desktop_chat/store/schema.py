@@ -13,9 +13,9 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         """CREATE TABLE conversations (
             id TEXT PRIMARY KEY, title TEXT NOT NULL, updated REAL NOT NULL, status TEXT NOT NULL,
             calls INTEGER NOT NULL, failed_calls INTEGER NOT NULL,
-            cost REAL NOT NULL, unpriced INTEGER NOT NULL, head INTEGER NOT NULL DEFAULT 0,
+            problems INTEGER, cost REAL NOT NULL, unpriced INTEGER NOT NULL, head INTEGER NOT NULL DEFAULT 0,
             revision INTEGER NOT NULL DEFAULT 0, deleted REAL, options BLOB NOT NULL,
-            draft BLOB NOT NULL DEFAULT '""')""",
+            draft BLOB NOT NULL DEFAULT '""', origin BLOB)""",
         "CREATE INDEX conversations_by_date ON conversations (deleted, updated)",
         "CREATE INDEX conversations_running ON conversations (id) WHERE status = 'running'",
         """CREATE TABLE messages (

@@ -1,8 +1,10 @@
 """A tool that is only a pasted definition. Its calls wait for the user to supply the result."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from desktop_chat.conversation import jsontext
+from desktop_chat.conversation.adapting import adapt, free_name
 from desktop_chat.tools.protocol import SourceState, Tool
 
 
@@ -15,6 +17,21 @@ def parse_definitions(text: str) -> list[Tool]:
     if not isinstance(value, list) or not value:
         raise ValueError("expected a tool definition, or a list of them")
     return list(map(_tool, value))
+
+
+def usable_definitions(entries: Any) -> Iterator[dict[str, Any]]:
+    """Those of a log's tools that can be offered to a model, in the form that the API accepts."""
+    names: list[str] = []
+    for entry in entries if isinstance(entries, list) else ():
+        try:
+            tool = _tool(entry)
+        except ValueError:
+            # A server tool, a cache point, or a fault that the log's check has reported.
+            continue
+        schema, _, refusal = adapt(tool.input_schema)
+        if not refusal and tool.name not in names:
+            names.append(free_name(tool.name, "log", names))
+            yield {"name": names[-1], "description": tool.description, "input_schema": schema}
 
 
 def _tool(entry: Any) -> Tool:

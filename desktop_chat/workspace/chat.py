@@ -61,12 +61,38 @@ class Chat:
         return self._accounts.model(self.options)
 
     @property
+    def known_tools(self) -> dict[str, Tool]:
+        """Beside a log's own tools, ours start switched off. One that is the same tool runs its calls."""
+        ours, definitions = self.toolbox.tools, self.options.definitions
+        if definitions is None:
+            return ours
+        theirs = {}
+        for definition in definitions:
+            own = ours.get(definition["name"])
+            is_same = own and (own.fingerprint or own.input_schema == definition["input_schema"])
+            start = own if own and is_same else Tool("", "", {}, None, source="The log")
+            theirs[definition["name"]] = dataclasses.replace(start, **definition, starts_enabled=True)
+        others = {
+            name: dataclasses.replace(tool, starts_enabled=False)
+            for name, tool in ours.items()
+            if name not in theirs
+        }
+        return theirs | others
+
+    def require_sendable(self, message_id: int) -> None:
+        origin = self.conversation.origin
+        if origin and origin.is_broken_along(self.conversation.path_to(message_id)):
+            raise ChatError(
+                "The API would reject this imported history. Repair it first, which makes a branch."
+            )
+
+    @property
     def tools(self) -> dict[str, Tool]:
         """The tools that are on."""
         options = self.options
         return {
             name: tool
-            for name, tool in self.toolbox.tools.items()
+            for name, tool in self.known_tools.items()
             if options.tools_on
             and name not in options.disabled_tools
             and (tool.starts_enabled or name in options.enabled_tools)
@@ -74,7 +100,7 @@ class Chat:
 
     def tool_changes(self, names: Iterable[str]) -> dict[str, Any]:
         """The options under which exactly these of the known tools are on."""
-        on, known, options = set(names), self.toolbox.tools, self.options
+        on, known, options = set(names), self.known_tools, self.options
         return {
             "disabled_tools": tuple(sorted({*options.disabled_tools, *known} - on)),
             "enabled_tools": tuple(
@@ -125,6 +151,9 @@ class Chat:
         """Starts a turn. Sending in place of an earlier prompt starts a branch beside it."""
         if not text.strip():
             raise ChatError("The message is empty.")
+        self.require_sendable(
+            self.conversation.message(in_place_of).parent if in_place_of else self.conversation.head
+        )
         self.custody.take()
         if not self.conversation.summary.title:
             self.conversation.summary.title = well_formed(one_line(text, 80))
@@ -152,6 +181,7 @@ class Chat:
 
     def retry(self, reply_id: int) -> Action:
         """Asks for this reply again, on a branch."""
+        self.require_sendable(self.conversation.message(reply_id).parent)
         self.custody.take()
         self.journal.move_head(self.conversation.message(reply_id).parent)
         return self.start_turn()
@@ -261,9 +291,10 @@ class Chat:
     def _require_messages(self) -> None:
         if not self.conversation.branch:
             raise ChatError("There is no message to answer yet.")
+        self.require_sendable(self.conversation.head)
 
     def _resume_point(self) -> int:
         """The head, or the message before a last reply that the model cannot go on from."""
         last = self.conversation.message(self.conversation.head)
-        message = self.conversation.message(last.parent) if last.is_results else last
+        message = self.conversation.message(last.parent) if last.is_results and not last.is_imported else last
         return message.parent if message.reply and not message.continues_turn else last.id

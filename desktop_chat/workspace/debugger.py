@@ -98,6 +98,7 @@ def _reopen(chat: Chat, run: Run, start: Run) -> None:
         raise ChatError("Answer or stop the paused call first.")
     if start.outcome is None and run.tool not in chat.tools and start.state != "held":
         raise ChatError(f"The tool {run.tool} is not on in this conversation.")
+    chat.require_sendable(run.message)
     results = conversation.message(conversation.branch[conversation.branch.index(run.message) + 1])
     siblings = conversation.current_runs(run.message, results)
     chat.custody.take()
@@ -110,8 +111,9 @@ def _reopen(chat: Chat, run: Run, start: Run) -> None:
 
 def retry_with(chat: Chat, reply_id: int, **changes: Any) -> Action:
     """A new prompt or tool set applies only from a user message, so the reply's whole turn is retried."""
-    chat.custody.take()
     conversation = chat.conversation
+    chat.require_sendable(conversation.message(reply_id).parent)
+    chat.custody.take()
     changes_setup = any(
         changes.get(name, getattr(chat.options, name)) != getattr(chat.options, name)
         for name in _SETUP_OPTIONS

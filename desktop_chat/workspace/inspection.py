@@ -4,11 +4,13 @@ import asyncio
 import json
 from typing import Any, NamedTuple
 
-from desktop_chat.conversation import changes
+from desktop_chat.conversation import changes, rules
 from desktop_chat.conversation.attempts import Attempt
 from desktop_chat.conversation.converse import from_converse
 from desktop_chat.conversation.messages import BEDROCK
+from desktop_chat.conversation.origins import place_of, readable_content
 from desktop_chat.conversation.runs import Run
+from desktop_chat.conversation.standing import failures_before
 from desktop_chat.conversation.timeline import Key, Step, step_of
 from desktop_chat.conversation.tree import Conversation
 from desktop_chat.workspace.chat import Chat
@@ -98,3 +100,39 @@ def _without_cache_marks(body: dict[str, Any]) -> dict[str, Any]:
     ]:
         item.pop("cache_control", None)
     return body
+
+
+async def last_rejection(chat: Chat) -> tuple[rules.Problem, tuple[int, int] | None] | None:
+    """The 400 that the conversation ends with, and the message and block that it names."""
+    conversation = chat.conversation
+    failures = failures_before(conversation, conversation.head, None)
+    attempt = failures[-1] if failures else None
+    if attempt is None or attempt.failure is None or attempt.status != 400:
+        return None
+    detail = attempt.failure.detail
+    known = rules.explain_error(f"Error code: 400 - {detail}")
+    finding = rules.Problem(
+        path=rules.path_in(detail),
+        cause=known.cause if known else attempt.failure.text,
+        remedy=known.remedy if known else "",
+        mistake=detail,
+    )
+    if (named := place_of(finding)) is None:
+        return finding, None
+    recorded = await exchange(chat, attempt)
+    messages = (await asyncio.to_thread(json.loads, recorded.request))["messages"]
+    index, position = named
+    sent = [
+        block for message in messages[index : index + 1] for block in readable_content(message["content"])
+    ]
+    # Messages are merged and left out on their way to the wire, so the block is found by what identifies it.
+    wanted = [_identity(block) for block in sent[position : position + 1]]
+    branch = await chat.journal.messages(conversation.branch)
+    places = [(m.id, at) for m in branch for at, block in enumerate(m.content) if _identity(block) in wanted]
+    return finding, min(
+        places, key=lambda place: abs(conversation.branch.index(place[0]) - index), default=None
+    )
+
+
+def _identity(block: dict[str, Any]) -> list[Any]:
+    return [block.get(name) for name in ("type", "id", "tool_use_id", "text", "signature")]

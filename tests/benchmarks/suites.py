@@ -1,9 +1,12 @@
 """What is measured. Inputs are generated from a new seed each time."""
 
 import asyncio
+import json
 import os
 import random
 import statistics
+import subprocess
+import sys
 import time
 from unittest import mock
 
@@ -12,6 +15,7 @@ from desktop_chat.workspace.sources import FileEntry, ServerEntry
 from desktop_chat.workspace.workspace import Workspace
 from tests.benchmarks.harness import Figure, scene, scratch_home, window
 from tests.support.api_server import ApiServer
+from tests.support.commands import CHECKOUT, MAIN
 from tests.support.driving import DATABASE, add_tool, runs, server_profile
 from tests.support.isolation import isolated_environment
 from tests.support.long_chats import sentence, store_long_chat
@@ -195,6 +199,44 @@ def own_tools():
     )
 
 
+def importing():
+    rng = random.Random()
+
+    def log(rounds):
+        for number in range(rounds):
+            asked = {
+                "type": "tool_use",
+                "id": f"toolu_{number}",
+                "name": "read",
+                "input": {"path": sentence(rng, 3)},
+            }
+            result = {
+                "type": "tool_result",
+                "tool_use_id": asked["id"],
+                "content": sentence(rng, rng.randint(200, 1400)),
+            }
+            yield {"role": "user", "content": sentence(rng, 20)}
+            yield {"role": "assistant", "content": [asked]}
+            yield {"role": "user", "content": [result]}
+            yield {"role": "assistant", "content": [{"type": "text", "text": sentence(rng, 80)}]}
+
+    def seconds(rounds, *arguments):
+        with scratch_home() as home:
+            (home / "log.json").write_text(json.dumps(list(log(rounds))))
+            command = [sys.executable, *MAIN, *arguments, str(home / "log.json")]
+            start = time.perf_counter()
+            subprocess.run(
+                command, cwd=CHECKOUT, env=isolated_environment(home), check=True, capture_output=True
+            )
+            return time.perf_counter() - start, (home / "log.json").stat().st_size / 1e6
+
+    (tenth, _), (whole, megabytes) = seconds(900, "import"), seconds(9000, "import")
+    yield Figure(f"Import a {round(megabytes, -1):.0f} MB log of 36,000 messages", whole, "s", 5)
+    yield Figure("The same, against a tenth of it", whole / tenth, "x", 11)
+    yield Figure("`check` a short log", seconds(5, "check")[0] * 1000, "ms", 150)
+
+
 SUITES = {
-    suite.__name__: suite for suite in (launch, first_turn, streaming, opening, inspector, growth, own_tools)
+    suite.__name__: suite
+    for suite in (launch, first_turn, streaming, opening, inspector, growth, own_tools, importing)
 }

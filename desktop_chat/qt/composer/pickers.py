@@ -134,7 +134,7 @@ class ToolPicker(Picker):
         menu.addSeparator()
         on = chat.tools
         sources: dict[str, list[str]] = {}
-        for name, tool in self._workspace.tools.items():
+        for name, tool in chat.known_tools.items():
             sources.setdefault(tool.source.partition(" · ")[0], []).append(name)
         for source, names in sources.items():
             count = sum(name in on for name in names)
@@ -162,8 +162,6 @@ class ToolPicker(Picker):
         chat = self._chat()
 
         def choose() -> None:
-            self._tasks.start(
-                chat.change_options(**chat.tool_changes(then_on & self._workspace.tools.keys()))
-            )
+            self._tasks.start(chat.change_options(**chat.tool_changes(then_on & chat.known_tools.keys())))
 
         controls.add_action(menu, text, choose, checked=checked)

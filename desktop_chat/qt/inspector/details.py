@@ -19,6 +19,7 @@ from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.viewer.payload import ArgumentsPayload, ContentPayload, Payload
 from desktop_chat.qt.viewer.viewer import Viewer, ViewerState
 from desktop_chat.workspace.chat import Chat
+from desktop_chat.workspace.exports import FORMATS, SCRIPTS, script_text
 from desktop_chat.workspace.inspection import definition_seen
 
 
@@ -176,14 +177,31 @@ class Details(QObject):
             button.setEnabled(not chat.is_running)
         tone = "warning" if ended is None else "error" if failure else "good"
         heading = controls.row(controls.label(title_of(step), "title"), controls.label(status, tone), None)
-        return parts.page(heading, facts, controls.row(*buttons, None, spacing=6), None)
+        actions = controls.row(*buttons, self._copy_button(chat, attempt), None, spacing=6)
+        return parts.page(heading, facts, actions, None)
+
+    def _copy_button(self, chat: Chat, attempt: Attempt) -> QWidget:
+        async def copy(format_name: str) -> None:
+            controls.copy(await script_text(chat, format_name, attempt.id))
+
+        def start(format_name: str) -> None:
+            self._tasks.start(copy(format_name))
+
+        button = controls.button("Copy as", kind="menu")
+        menu = QMenu(button)
+        for name in SCRIPTS:
+            controls.add_action(menu, FORMATS[name].title, partial(start, name))
+        button.setMenu(menu)
+        return button
 
 
 def _returned(run: Run) -> str:
     if run.outcome is None:
         return ""
     return (
-        wording.size(byte_count(run.returned)) if run.started or run.stand_in else "Nothing: it was not run"
+        wording.size(byte_count(run.returned))
+        if run.started or run.stand_in or run.source == "Imported"
+        else "Nothing: it was not run"
     )
 
 

@@ -14,7 +14,7 @@ from desktop_chat.workspace.custody import ChatError
 if TYPE_CHECKING:
     from desktop_chat.qt.inspector.inspector import Inspector
 
-WIDTH = 430
+WIDTH = 450
 ROOM_FOR_CHAT = 480
 
 
@@ -24,6 +24,7 @@ class InspectorDock(QObject):
         self.inspector: Inspector | None = None
         self._page, self._columns, self._tasks = page, columns, tasks
         self._hid_sidebar = False
+        page.problems_requested.connect(lambda: self.open().show_tab("Problems"))
         page.inspector_button.clicked.connect(self.toggle)
         page.transcript.host.selected.connect(self._follow_transcript)
         page.transcript.host.inspect_requested.connect(self.inspect)
@@ -67,6 +68,7 @@ class InspectorDock(QObject):
         page = self._page
         inspector = Inspector(page.chat, self._tasks)
         inspector.hide()
+        inspector.block_chosen.connect(self._show_block)
         inspector.revealed.connect(self._reveal)
         inspector.details.call_action.connect(page.debug.act)
         inspector.details.sample_requested.connect(page.debug.sample)
@@ -99,6 +101,12 @@ class InspectorDock(QObject):
         if inspector := self._visible:
             inspector.select(key)
             self._page.transcript.mark_run(key[1] if key[0] == "call" else None)
+
+    def _show_block(self, message_id: int, position: int) -> None:
+        chat = self._page.chat
+        if message_id not in chat.conversation.branch:
+            chat.show_branch(message_id)
+        self._page.transcript.show_block(message_id, position)
 
     def _reveal(self, step: Step) -> None:
         transcript = self._page.transcript

@@ -19,6 +19,7 @@ from desktop_chat.conversation.timeline import Key, Step, step_of, steps_along
 from desktop_chat.qt import controls
 from desktop_chat.qt.inspector import parts, traffic
 from desktop_chat.qt.inspector.details import Details
+from desktop_chat.qt.inspector.problems import problems_page
 from desktop_chat.qt.inspector.timeline import Timeline, title_of
 from desktop_chat.qt.inspector.tokens import tokens_page
 from desktop_chat.qt.settings.fields import offer
@@ -27,7 +28,7 @@ from desktop_chat.qt.viewer.viewer import ViewerState
 from desktop_chat.workspace import inspection
 from desktop_chat.workspace.chat import Chat
 
-TABS = ("Timeline", "Request", "Response", "Changes", "Tokens")
+TABS = ("Timeline", "Request", "Response", "Changes", "Tokens", "Problems")
 STATUSES = {
     "": "Any status",
     "failed": "Failed",
@@ -41,6 +42,7 @@ STATUSES = {
 class Inspector(QFrame):
     revealed = Signal(object)
     """A step that the user chose here."""
+    block_chosen = Signal(int, int)
 
     def __init__(self, chat: Chat, tasks: Tasks) -> None:
         super().__init__()
@@ -119,6 +121,9 @@ class Inspector(QFrame):
     def _keep(self, step: Step) -> None:
         self._all[step.key] = step
 
+    def show_tab(self, title: str) -> None:
+        self.tabs.setCurrentIndex(TABS.index(title))
+
     def select(self, key: Key) -> None:
         self._selected = key
         self.timeline.select(key)
@@ -192,6 +197,7 @@ class Inspector(QFrame):
         subject = {
             "Timeline": (step, step and self._request_near(step, answering=True), chat.is_running),
             "Tokens": self._branch,
+            "Problems": (chat.conversation.origin, request, chat.is_running),
         }
         shows = (tab, subject.get(tab, request))
         if shows == self._page_shows:
@@ -204,6 +210,8 @@ class Inspector(QFrame):
             self._below.put(self._details(step))
         elif tab == "Tokens":
             self._whole.put(tokens_page(chat, self._branch, list(self._all.values())))
+        elif tab == "Problems":
+            self._start("page", self._load_problems())
         elif request is None:
             self._whole.put(parts.remark("No request has been sent yet."))
         else:
@@ -222,6 +230,9 @@ class Inspector(QFrame):
             return self.details.of_request(chat, inspection.attempt_of(chat.conversation, step), step)
         asked, answered = self._request_near(step), self._request_near(step, answering=True)
         return self.details.of_call(chat, inspection.run_of(chat.conversation, step), asked, answered)
+
+    async def _load_problems(self) -> None:
+        self._whole.put(await problems_page(self._chat, self.block_chosen.emit))
 
     async def _load(self, tab: str, request: Step) -> None:
         chat, is_request = self._chat, tab == "Request"

@@ -72,7 +72,7 @@ class OptionsDialog(QDialog):
         self.tools.setProperty("kind", "ticks")
         self.tools.setWrapping(True)
         self.tools.setFixedHeight(66)
-        for name in workspace.tools:
+        for name in chat.known_tools:
             item = QListWidgetItem(name, self.tools)
             item.setCheckState(Qt.CheckState.Checked if name in chat.tools else Qt.CheckState.Unchecked)
         self.problem = controls.label("", "error", wrap=True)

@@ -181,6 +181,10 @@ class ConversationDelegate(QStyledItemDelegate):
             (counted(summary.calls, "call") if summary.calls else _when(summary.updated), colors.muted)
         )
         facts += [(f"{summary.failed_calls} failed", colors.error)] * bool(summary.failed_calls)
+        if summary.problems:
+            facts = [("Imported", colors.muted), (counted(summary.problems, "problem"), colors.error)]
+        elif summary.problems == 0 and summary.status == "idle":
+            facts.insert(0, ("Imported", colors.muted))
         small = theme.small_font()
         painter.setFont(small)
         for text, color in [part for fact in facts for part in ((" · ", colors.muted), fact)][1:]:

@@ -1,6 +1,7 @@
 """A call as a card: one collapsible panel for its tool_use, and one for its tool_result."""
 
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPaintEvent
@@ -69,7 +70,7 @@ class CallWidget(RowWidget[CallRow]):
         row, panel, run = self.row, self.use, self.row.run
         if self.result is None:
             panel.header.set_spans(*block_header(row))
-            panel.show_body(row.block, lambda: [panel.view(Payload(as_received(row.block, row.provider)))])
+            panel.show_body(row.block, lambda: [panel.view(self._whole_block())])
             return
         panel.header.set_spans(*use_header(row))
         panel.header.setToolTip(controls.plain_tooltip(str(row.block.get("id", ""))[:200]))
@@ -81,9 +82,17 @@ class CallWidget(RowWidget[CallRow]):
         if had_viewer and panel.viewer is had_viewer and run is None:
             had_viewer.set_payload(self._written())
 
+    def _raw_block(self) -> Any:
+        return self.row.raw_block or as_received(self.row.block, self.row.provider)
+
+    def _whole_block(self) -> Payload:
+        block = self.row.block
+        content = {"image": [block], "tool_result": block.get("content")}.get(str(block.get("type")))
+        return ContentPayload(content, self._raw_block()) if content else Payload(self._raw_block())
+
     def _written(self) -> Payload:
         row = self.row
-        return ArgumentsPayload(row.block.get("input"), row.fragment, as_received(row.block, row.provider))
+        return ArgumentsPayload(row.block.get("input"), row.fragment, self._raw_block())
 
     def _use_body(self) -> list[controls.Item]:
         panel, run, written = self.use, self.row.run, self._written()
@@ -132,7 +141,9 @@ class CallWidget(RowWidget[CallRow]):
         notes = _notes(
             "You edited this result." if run.edit else stand_in.get(run.stand_in, ""), *run.changes, cleared
         )
-        payload = ContentPayload(run.content, as_sent(run.result, self.row.result_provider))
+        payload = ContentPayload(
+            run.content, self.row.raw_result or as_sent(run.result, self.row.result_provider)
+        )
         viewer = panel.view(payload, *self._buttons(run, {"Edit and branch": "edit-result"}))
         items = [*notes, viewer]
         if run.edit:

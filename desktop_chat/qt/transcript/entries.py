@@ -4,6 +4,7 @@ import copy
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -13,6 +14,7 @@ from desktop_chat.conversation.blocks import Block
 from desktop_chat.conversation.messages import STOPPED, Message, Trim
 from desktop_chat.conversation.notices import Remedy
 from desktop_chat.conversation.options import model_from_id
+from desktop_chat.conversation.origins import paired_results, source_block, source_of
 from desktop_chat.conversation.runs import Run
 from desktop_chat.conversation.short_answers import short_answer
 from desktop_chat.conversation.standing import failures_before, reply_notice
@@ -53,6 +55,8 @@ class _Content:
     server_results: list[Block] = field(default_factory=list)
     is_cleared: bool = False
     can_branch: bool = False
+    imported: Message | None = None
+    raw_results: dict[int, Any] = field(default_factory=dict)
     provider: str = ""
     result_provider: str = ""
 
@@ -81,6 +85,13 @@ class Entry:
             return list(self._tail(failures))
         rows = [row for attempt in failures for row in self._failure(attempt, is_explained=False)]
         rows += self._prompt(message) if message.role == "user" else self._reply(message, trim)
+        if message.id == 1 and (origin := self._chat.conversation.origin):
+            rows.insert(
+                0,
+                NoteRow(
+                    "origin", TURN_GAP, " ".join([f"Imported from {origin.name}.", *origin.log.notes[:6]])
+                ),
+            )
         if previous and previous.id < trim.messages_before <= message.id:
             rows.insert(
                 0, NoteRow(f"m{message.id}/cut", GAP, "Everything above is no longer sent to the model.")
@@ -126,7 +137,9 @@ class Entry:
 
     def _prompt(self, message: Message) -> Iterator[Row]:
         owner = f"m{message.id}"
-        if message.is_prompt:
+        if message.is_imported:
+            yield from self._imported_prompt(message)
+        elif message.is_prompt:
             yield from self._text(owner, message.text.strip("\n"), "plain", "prompt", TURN_GAP)
             yield self._footer(message, "Short answer" if message.typed is not None else "", message.text)
         elif len(self._chat.conversation.siblings(message.id)) > 1:
@@ -135,6 +148,28 @@ class Entry:
             cut = "old tool results" if message.trim.results_before else ""
             cut = " and ".join(filter(None, [cut, "older messages" if message.trim.messages_before else ""]))
             yield NoteRow(f"{owner}/trim", 4, f"From here on, {cut} are left out to fit the context window.")
+
+    def _imported_prompt(self, message: Message) -> Iterator[Row]:
+        """Block by block, so that what is out of place shows where the log has it."""
+        owner, source = f"m{message.id}", source_of(message)
+        role = source.get("role") if isinstance(source, dict) else None
+        if role != "user":
+            yield NoteRow(f"{owner}/role", TURN_GAP, wording.one_line(f"Role: {role}", 100))
+        in_cards = paired_results(self._message(-1), message.content).values()
+        for position, block in enumerate(message.content):
+            key = f"{owner}/{position}"
+            if blocks.is_blank_text(block):
+                yield NoteRow(key, GAP, "(A blank text block)")
+            elif block.get("type") == "text":
+                yield from self._text(
+                    key, block["text"].strip("\n"), "plain", "prompt", GAP if position else TURN_GAP
+                )
+            elif position not in in_cards:
+                yield CallRow(key, GAP, block, None, "No result", raw_block=source_block(message, position))
+        if not message.content:
+            yield NoteRow(f"{owner}/0", GAP, "(An empty message)")
+        if message.is_prompt or len(self._chat.conversation.siblings(message.id)) > 1:
+            yield self._footer(message, "", message.text)
 
     def _reply(self, message: Message, trim: Trim) -> Iterator[Row]:
         reply, following = message.reply, self._message(1)
@@ -165,6 +200,12 @@ class Entry:
             else "",
             is_cleared=following is not None and following.id < trim.results_before,
         )
+        if message.is_imported:
+            pairs = paired_results(message, following.content) if following else {}
+            content.imported = message
+            content.raw_results = {
+                call: source_block(following, at) for call, at in pairs.items() if following
+            }
         if reply.thinking_left_out:
             yield NoteRow(
                 f"{owner}/unbound",
@@ -236,6 +277,12 @@ class Entry:
         row = CallRow(key, GAP, {**block}, content.fragments.get(position), status, copy.copy(run), result)
         row.is_cleared, row.can_branch = content.is_cleared, content.can_branch
         row.provider, row.result_provider = content.provider, content.result_provider or content.provider
+        if content.imported:
+            row.status = "No result in the next message"
+            row.raw_block, row.raw_result = (
+                source_block(content.imported, position),
+                content.raw_results.get(position),
+            )
         if run and run.pause:
             definition = definition_seen(self._chat.conversation, run)
             row.draft = self._panels.draft(run, self._chat.conversation)

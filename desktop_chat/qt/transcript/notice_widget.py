@@ -23,6 +23,8 @@ LABELS = {
     Remedy.RAISE_LIMIT: "Retry with a higher limit",
     Remedy.SHRINK: "Retry with less history",
     Remedy.DROP_THINKING: "Retry without earlier thinking",
+    Remedy.REPAIR: "Repair on a branch",
+    Remedy.PROBLEMS: "Show the problem",
     Remedy.EDIT: "Edit message",
     Remedy.GO_BACK: "Back to the earlier reply",
 }

@@ -35,6 +35,7 @@ class RowHost(QObject):
         self.documents = Documents(tasks)
         self.documents.setParent(self)
         self.panels = Panels()
+        self.marked_key: str | None = None
         self.marked_run: int | None = None
         """The one that is selected in the inspector."""
 

@@ -59,6 +59,9 @@ class CallRow(Row):
     result_provider: str = ""
     """Where the result went. The user may have changed provider since the call."""
     can_branch: bool = False
+    raw_block: Any = None
+    raw_result: Any = None
+    """As an imported log has them."""
     draft: PauseDraft | None = field(default=None, compare=False)
     schema: dict[str, Any] | None = field(default=None, compare=False)
 

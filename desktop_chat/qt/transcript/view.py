@@ -5,10 +5,11 @@ from bisect import bisect_left
 from itertools import pairwise
 
 from PySide6.QtCore import QPointF, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence
+from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
 from desktop_chat.conversation.events import BranchChanged, Event, ReplyGrew, RunChanged
+from desktop_chat.conversation.origins import paired_results
 from desktop_chat.conversation.runs import Run
 from desktop_chat.qt import controls, theme
 from desktop_chat.qt.debug.json_editor import GrowingEditor
@@ -47,6 +48,7 @@ class Transcript(Scroller):
         if self.model:
             self._remembered[self.model.chat.id] = (self.host.panels, self.position)
         self.host.panels, self.position = self._remembered.get(chat.id) or (Panels(), Position())
+        self.host.marked_key = None
         self.model = TranscriptModel(chat, self.host.panels)
         self.drop_widgets()
         self.selection.clear()
@@ -114,6 +116,31 @@ class Transcript(Scroller):
             Place(entry, next((i for i, run in enumerate(runs) if run and run.position == position), 0))
         )
 
+    def show_block(self, message_id: int, position: int) -> None:
+        """Of a message on screen. A result is shown in its call's card."""
+        assert self.model
+        conversation = self.model.chat.conversation
+        entry, message = bisect_left(conversation.branch, message_id), conversation.message(message_id)
+        previous = conversation.message(message.parent) if message.parent else None
+        for call, result in paired_results(previous, message.content).items():
+            if result == position and message.role == "user":
+                self.show_block(message.parent, call)
+                return
+        rows = self.model.rows(entry)
+        index = next((i for i, row in enumerate(rows) if row.key.split("/")[1:2] == [str(position)]), 0)
+        self.host.marked_key = rows[index].key if rows else None
+        self._show(Place(entry, index))
+        self.viewport().update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """A bar in the margin, beside the block that a problem is about."""
+        for _, widget in self.shown:
+            if widget.row.key == self.host.marked_key:
+                with QPainter(self.viewport()) as painter:
+                    painter.fillRect(
+                        widget.x() - 10, widget.y(), 3, widget.height(), QColor(theme.colors().error)
+                    )
+
     def show_reply_to(self, message_id: int) -> None:
         assert self.model
         self._show(Place(bisect_left(self.model.chat.conversation.branch, message_id) + 1, 0))
@@ -144,6 +171,8 @@ class Transcript(Scroller):
 
     def _after_layout(self) -> None:
         self._last_frame = time.monotonic()
+        if self.host.marked_key:
+            self.viewport().update()
         self._jump.setVisible(not self.position.is_following)
         self._jump.move((self.width() - 30) // 2, self.height() - 40)
 

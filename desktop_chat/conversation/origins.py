@@ -1,0 +1,151 @@
+"""Where an imported conversation came from, and its log as messages and runs."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from desktop_chat.conversation import blocks
+from desktop_chat.conversation.blocks import Block
+from desktop_chat.conversation.converse import block_from_converse
+from desktop_chat.conversation.logs import Log, ReplyFacts
+from desktop_chat.conversation.messages import BEDROCK, ROOT, Message, Reply
+from desktop_chat.conversation.rules import Problem
+from desktop_chat.conversation.runs import Run
+
+UNREADABLE = "unreadable"
+
+
+def place_of(problem: Problem) -> tuple[int, int] | None:
+    """The index of its message, and of its block."""
+    match = re.match(r"messages\.(\d+)(?:\.content\.(\d+))?", problem.path)
+    return (int(match[1]), int(match[2] or 0)) if match else None
+
+
+class Origin(Struct, kw_only=True):
+    """The log's messages have the ids 1 to `count`."""
+
+    name: str
+    count: int
+    log: Log
+    """Without its messages, which are stored one by one."""
+    findings: list[Problem] = []
+    unchecked: list[str] = []
+    repairs: list[str] = []
+    repair_diff: str = ""
+    repaired_root: int | None = None
+
+    @property
+    def errors(self) -> list[Problem]:
+        return [finding for finding in self.findings if not finding.is_warning]
+
+    def is_broken_along(self, path: list[int]) -> bool:
+        """Whether a request that ends with this path would carry one of the log's faults."""
+        kept = sum(message_id <= self.count for message_id in path)
+        return any(place[0] < kept for place in map(place_of, self.errors) if place)
+
+
+def source_of(message: Message) -> Any:
+    return {"role": message.role, "content": message.content} if message.source is None else message.source[0]
+
+
+def source_block(message: Message, position: int) -> Any:
+    """None for a message that was not imported."""
+    source = source_of(message) if message.is_imported else None
+    content = source.get("content") if isinstance(source, dict) else None
+    return content[position] if isinstance(content, list) else None
+
+
+def readable_content(content: Any) -> list[Block]:
+    """Blocks that the rest of the app can read, one for each of the source's."""
+    if isinstance(content, str):
+        return [blocks.text_block(content)]
+    if not isinstance(content, list):
+        return [] if content is None else [{"type": UNREADABLE, "value": content}]
+    return [_readable_block(block) for block in content]
+
+
+def _readable_block(block: Any) -> Block:
+    if not isinstance(block, dict):
+        return {"type": UNREADABLE, "value": block}
+    # Each block is read in its own spelling, which in a broken log may be the other API's.
+    if "type" not in block:
+        return block_from_converse(block) if len(block) == 1 else {"type": UNREADABLE, "value": block}
+    if not isinstance(block["type"], str):
+        return {"type": UNREADABLE, "value": block}
+    if block["type"] == "tool_result":
+        return {**block, "content": readable_content(block.get("content"))}
+    return block
+
+
+def paired_results(reply: Message | None, following: list[Block]) -> dict[int, int]:
+    """For each answered call's position, the position of its result in the next message."""
+    waiting: dict[str, list[int]] = {}
+    for call in reply.calls if reply and reply.role == "assistant" else ():
+        waiting.setdefault(call.id, []).append(call.position)
+    pairs = {}
+    for position, block in enumerate(following):
+        if block.get("type") == "tool_result" and (calls := waiting.get(str(block.get("tool_use_id")))):
+            pairs[calls.pop(0)] = position
+    return pairs
+
+
+def records_of(log: Log, first_id: int, first_run: int, setup: str) -> Iterator[tuple[Message, list[Run]]]:
+    """Each message, with the runs that it completes. Only the last reply's open calls get waiting runs."""
+    previous: Message | None = None
+    next_run = first_run
+    for index, source in enumerate(log.body["messages"]):
+        is_object = isinstance(source, dict)
+        content = (
+            readable_content(source.get("content")) if is_object else [{"type": UNREADABLE, "value": source}]
+        )
+        is_reply = is_object and source.get("role") == "assistant"
+        pairs = {} if is_reply else paired_results(previous, content)
+        runs = [
+            _run(previous, call, next_run + number, content[pairs[call.position]])
+            for number, call in enumerate(
+                call for call in (previous.calls if previous else ()) if call.position in pairs
+            )
+            if previous
+        ]
+        next_run += len(runs)
+        is_as_read = source == {"role": "assistant" if is_reply else "user", "content": content}
+        previous = Message(
+            id=first_id + index,
+            parent=previous.id if previous else ROOT,
+            role="assistant" if is_reply else "user",
+            content=content,
+            created=log.times.get(index, 0.0),
+            reply=_reply(log, log.replies.get(index, ReplyFacts()), content, setup) if is_reply else None,
+            runs=[run.id for run in runs],
+            is_imported=True,
+            source=None if is_as_read else (source,),
+        )
+        if is_reply and index == len(log.body["messages"]) - 1:
+            runs = [
+                _run(previous, call, next_run + number, None) for number, call in enumerate(previous.calls)
+            ]
+        yield previous, runs
+
+
+def _reply(log: Log, facts: ReplyFacts, content: list[Block], setup: str) -> Reply:
+    reason = facts.stop_reason or ("tool_use" if blocks.calls_in(content) else "end_turn")
+    provider = BEDROCK if log.dialect == "converse" else "anthropic"
+    return Reply(provider=provider, model=facts.model, stop_reason=reason, usage=facts.usage, setup=setup)
+
+
+def _run(reply: Message, call: blocks.Call, run_id: int, result: Block | None) -> Run:
+    run = Run(
+        id=run_id,
+        message=reply.id,
+        position=call.position,
+        call_id=call.id,
+        tool=call.name,
+        arguments=call.arguments,
+        created=reply.created,
+    )
+    if result is not None:
+        run.state, run.source, run.returned = "done", "Imported", result["content"]
+        run.outcome = "error" if result.get("is_error") else "ok"
+    return run
