@@ -18,6 +18,7 @@ MAX_REQUEST_CHARACTERS = 256_000_000
 _MAX_DEPTH = MAX_NESTING + 20  # Arguments at their limit still sit inside a block and a record.
 _MAX_COUNT = 2**31 - 1  # What Qt can hold.
 _MAX_TIME = 3e10  # What every platform can show as a date.
+_DEFINITION = {"name": str, "description": str, "input_schema": dict}
 
 
 def check(archive: Archive) -> None:
@@ -42,6 +43,7 @@ def check(archive: Archive) -> None:
         _check_values(attempt, where)
         ids = [attempt.parent, attempt.reply or attempt.parent]
         _require(all(0 < id_ <= len(archive.messages) for id_ in ids), f"{where} names a missing message")
+    _check_import(archive)
     _check_setups(archive)
     _check_traffic(archive)
 
@@ -96,6 +98,17 @@ def _check_run(run: Run, messages: list[Message]) -> None:
     _require(run.state != "held" or run.pauses, f"{where} is held without a pause")
     needs_outcome = run.state == "done" or (run.pause and run.pause.stage == "after")
     _require(run.outcome or not needs_outcome, f"{where} has no outcome")
+
+
+def _check_import(archive: Archive) -> None:
+    for definition in archive.options.definitions or ():
+        # Any other field would go into the tool, and could switch its approval off.
+        shape = {name: type(value) for name, value in definition.items()}
+        _require(shape == _DEFINITION, "a tool definition is not a name, a description and a schema")
+    if origin := archive.origin:
+        _check_values(origin, "its origin")
+        ids = (origin.count, origin.repaired_root or 0)
+        _require(all(0 <= id_ <= len(archive.messages) for id_ in ids), "its origin names a missing message")
 
 
 def _check_setups(archive: Archive) -> None:

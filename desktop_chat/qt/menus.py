@@ -188,6 +188,7 @@ class Menus(QMenuBar):
         page.breakpoints_button.setMenu(rules)
         menu.addSeparator()
         self._add(menu, "&Sample this turn's first request…", debug.sample, when=self._is_idle)
+        self._add(menu, "Replay with today's t&ools", debug.replay, when=self._is_idle)
         self._add(menu, "&Compare branches…", debug.compare, when=self._is_saved)
 
     def _tools_menu(self, menu: QMenu, tools: ToolActions) -> None:

@@ -5,7 +5,9 @@ import pytest
 from desktop_chat.workspace.archives import import_archive, is_archive
 from desktop_chat.workspace.custody import ChatError
 from desktop_chat.workspace.exports import export_text
+from desktop_chat.workspace.importing import import_file
 from tests.support.driving import add_tool, database, messages, returning
+from tests.support.logs import BROKEN
 from tests.support.replies import HttpError
 
 
@@ -40,6 +42,14 @@ async def test_a_later_archive_is_added_and_an_earlier_one_is_found(workspace, o
     ids = [await import_archive(other, data, "a") for data in (earlier, later, later)]
     assert ids[0] != ids[1] == ids[2]
     assert messages(other.open(ids[1])) == messages(talked)
+
+
+async def test_a_broken_log_stays_as_it_was(workspace, other, tmp_path):
+    (tmp_path / "log.json").write_text(json.dumps(BROKEN))
+    (id_,) = await import_file(workspace, tmp_path / "log.json")
+    await import_archive(other, await archive_of(workspace, id_), "a")
+    assert other.open(id_).conversation.origin == workspace.open(id_).conversation.origin
+    assert json.loads(await export_text(other, id_, "anthropic")) == BROKEN
 
 
 async def test_size_grows_with_what_is_new(workspace, chat):
@@ -77,6 +87,7 @@ DAMAGE = [
     (["links", 0], [0, 0]),
     (["pieces", 0], "\ud800"),
     (["blobs"], {}),
+    (["options", "definitions"], [{"name": "a", "description": "", "input_schema": {}, "fingerprint": ""}]),
 ]
 
 

@@ -111,6 +111,19 @@ class DebugActions(QObject):
             raise ChatError("There is no request to sample yet.")
         controls.open_dialog(SamplingDialog(self._chat, attempt or own[-1], self._tasks, self._dialog_parent))
 
+    def replay(self) -> None:
+        self._tasks.start(self._replay(self._chat))
+
+    async def _replay(self, chat: Chat) -> None:
+        """Approvals are asked in the panels, as in a turn."""
+        from desktop_chat.workspace.replay import ToolReplay
+
+        replay = ToolReplay(chat)
+        await replay.load()
+        await replay.start(goes_back=False)
+        if replay.is_complete and chat is self._chat:
+            self.compare(replay.head)
+
     def compare(self, leaf: int | None = None) -> None:
         from desktop_chat.qt.debug.compare_dialog import CompareDialog
 
