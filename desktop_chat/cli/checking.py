@@ -43,7 +43,10 @@ def check_file(path: Path, *, fix: bool, as_json: bool) -> int:
             lines += [f"{'warning' if problem.is_warning else 'error'}: {problem.path}: {problem.cause}"]
             lines += [f"  {text}" for text in (problem.mistake, problem.remedy) if text]
         errors = sum(not problem.is_warning for problem in found.problems)
-        lines += [f"note: {text}" for text in (*log.notes, *found.unchecked)]
+        lines += [
+            *(f"note: {text}" for text in log.notes),
+            *(f"not checked: {text}" for text in found.unchecked),
+        ]
         lines += [f"{counted(errors, 'error')}, {counted(len(found.problems) - errors, 'warning')}."]
         write(sys.stdout, "\n".join(lines) + "\n")
     return int(any(not problem.is_warning for found in findings for problem in found.problems))

@@ -13,8 +13,7 @@ from desktop_chat import __version__
 Command = Callable[..., None]
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_TURN_OPTIONS = (
-    click.option("--continue", "conversation_id", metavar="ID", help="Go on with this conversation."),
+_MODEL_OPTIONS = (
     click.option("--profile", metavar="NAME", help="A saved profile, or Sample."),
     click.option(
         "--provider",
@@ -23,13 +22,8 @@ _TURN_OPTIONS = (
     ),
     click.option("--model", metavar="ID", help="The model, in place of the profile's."),
     click.option("--system", metavar="TEXT", help="The system prompt."),
-    click.option("--max-tokens", type=click.IntRange(1), metavar="N", help="The output limit of each reply."),
-    click.option(
-        "--stop", "stop_sequences", multiple=True, metavar="TEXT", help="A stop sequence; may repeat."
-    ),
-    click.option("--temperature", type=click.FloatRange(0, 1), metavar="T", help="Bedrock only."),
-    click.option("--tool-choice", metavar="auto|any|none|NAME", help="For the turn's first request."),
-    click.option("--short/--no-short", "short_answers", default=None, help="Print only the shortest answer."),
+)
+_TOOL_OPTIONS = (
     click.option(
         "--tools",
         "tool_files",
@@ -55,12 +49,30 @@ _TURN_OPTIONS = (
     ),
     click.option("--yes", is_flag=True, help="Run your own tools without asking."),
 )
+_TURN_OPTIONS = (
+    click.option("--continue", "conversation_id", metavar="ID", help="Go on with this conversation."),
+    *_MODEL_OPTIONS,
+    click.option("--max-tokens", type=click.IntRange(1), metavar="N", help="The output limit of each reply."),
+    click.option(
+        "--stop", "stop_sequences", multiple=True, metavar="TEXT", help="A stop sequence; may repeat."
+    ),
+    click.option("--temperature", type=click.FloatRange(0, 1), metavar="T", help="Bedrock only."),
+    click.option("--tool-choice", metavar="auto|any|none|NAME", help="For the turn's first request."),
+    click.option("--short/--no-short", "short_answers", default=None, help="Print only the shortest answer."),
+    *_TOOL_OPTIONS,
+)
 
 
-def _turn_options(command: Command) -> Command:
-    for option in reversed(_TURN_OPTIONS):
-        command = option(command)
-    return command
+def _options(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def add(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return add
+
+
+_turn_options = _options(*_TURN_OPTIONS)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -73,11 +85,39 @@ def cli() -> None:
 
 
 @cli.command("open")
-@click.argument("conversation_id", metavar="ID")
+@click.argument("target", metavar="ID|FILE")
 @click.pass_obj
-def open_conversation(open_window: Callable[[str], int], conversation_id: str) -> None:
-    """Open the window on a conversation."""
-    sys.exit(open_window(conversation_id))
+def open_conversation(open_window: Callable[[str | Path | bytes], int], target: str) -> None:
+    """Open the window on a conversation or a log. FILE may be - for standard input."""
+    if target.isalnum() and not Path(target).exists():
+        sys.exit(open_window(target))
+    if target != "-" and not Path(target).is_file():
+        raise click.UsageError(f"There is no file {target!r}.")
+    sys.exit(open_window(sys.stdin.buffer.read() if target == "-" else Path(target)))
+
+
+@cli.command("import")
+@click.argument("path", metavar="FILE", type=click.Path(allow_dash=True, path_type=Path))
+@click.option("--json", "as_json", is_flag=True, help="Print a list of objects.")
+@click.option("--progress", is_flag=True, help="Print the share that is stored, on stderr.")
+def import_conversations(path: Path, as_json: bool, progress: bool) -> None:
+    """Store a log or an archive as conversations. FILE may be - for standard input."""
+    from desktop_chat.cli.listing import import_and_list
+    from desktop_chat.cli.opening import opened_workspace
+
+    with opened_workspace() as (runner, workspace):
+        runner.run(import_and_list(workspace, path, as_json=as_json, shows_progress=progress))
+
+
+@cli.command()
+@click.argument("path", metavar="FILE", type=click.Path(allow_dash=True, path_type=Path))
+@click.option("--fix", is_flag=True, help="Print the repaired request.")
+@click.option("--json", "as_json", is_flag=True, help="Print the problems as JSON.")
+def check(path: Path, fix: bool, as_json: bool) -> None:
+    """Say why the API would reject a log, or what an API error means. FILE may be - for standard input."""
+    from desktop_chat.cli.checking import check_file
+
+    sys.exit(check_file(path, fix=fix, as_json=as_json))
 
 
 @cli.command()
@@ -124,19 +164,39 @@ def list_conversations(as_json: bool) -> None:
 @click.option(
     "--format",
     "format_name",
-    type=click.Choice(["anthropic", "converse", "har"]),
+    type=click.Choice(["anthropic", "converse", "har", "markdown", "python", "curl", "archive"]),
     default="anthropic",
     show_default=True,
 )
 @click.option("-o", "--output", type=click.Path(dir_okay=False, readable=False), default="-", metavar="FILE")
-def export(conversation_id: str, format_name: str, output: str) -> None:
-    """Print a conversation as a request body, or its HTTP traffic as HAR."""
+@click.option(
+    "--request", type=click.IntRange(1), metavar="N", help="For python and curl.  [default: the last]"
+)
+def export(conversation_id: str, format_name: str, output: str, request: int | None) -> None:
+    """Print a conversation as a request body, HTTP traffic, Markdown, a script or an archive."""
     from desktop_chat.cli.opening import opened_workspace
     from desktop_chat.cli.terminal import safe_json
     from desktop_chat.workspace.exports import export_text
 
     with opened_workspace() as (runner, workspace):
-        text = safe_json(runner.run(export_text(workspace, conversation_id, format_name)))
+        text = safe_json(runner.run(export_text(workspace, conversation_id, format_name, request)))
         # Opened last, so that a failed export leaves an existing file alone.
         with click.open_file(output, "w", "utf-8") as file:
             file.write(text)
+
+
+@cli.command()
+@click.argument("source", metavar="ID|FILE")
+@click.option("--live", is_flag=True, help="Today's model and prompt against the recorded results.")
+@click.option("-n", "count", type=click.IntRange(1), metavar="N", help="How many live runs.  [default: 1]")
+@_options(*_MODEL_OPTIONS, *_TOOL_OPTIONS)
+def replay(source: str, live: bool, count: int | None, **flags: Any) -> None:
+    """Run the recorded calls against today's tools, and report each result that changed."""
+    from desktop_chat.cli import replaying
+    from desktop_chat.cli.opening import opened_workspace
+
+    if count and not live:
+        raise click.UsageError("-n needs --live.")
+    with opened_workspace() as (runner, workspace):
+        is_same = replaying.replay(runner, workspace, source, (count or 1) if live else 0, flags)
+    sys.exit(0 if is_same else 1)

@@ -65,7 +65,7 @@ async def start_tools(toolbox: Toolbox, entries: list[Entry]) -> None:
         if slot.problem and isinstance(slot.entry, FileEntry) and not slot.is_saved and not slot.listings:
             raise BadInput(plain(slot.problem))
         if slot.problem or slot.is_starting:
-            say(f"{slot.entry.name}: {slot.problem or 'It is still starting, so its tools are left out.'}")
+            say(slot.complaint or f"{slot.entry.name} is still starting, so its tools are left out.")
         for item in slot.listings:
             if item.is_withheld or item.tool.name != item.own_name or item.tool.name in built_in:
                 say(f"{item.tool.name} ({slot.entry.name}): {item.notes[0]}")

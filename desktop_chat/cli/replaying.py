@@ -11,7 +11,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from desktop_chat.cli import own_tools
-from desktop_chat.cli.talking import _profile
+from desktop_chat.cli.talking import choose_profile
 from desktop_chat.cli.terminal import say, write
 from desktop_chat.conversation.options import Options
 from desktop_chat.conversation.runs import Run
@@ -62,7 +62,7 @@ def _options(workspace: Workspace, chat: Chat, flags: dict[str, Any]) -> Options
     if accounts.settings_error:
         raise accounts.settings_error
     own = accounts.find(options.profile) or accounts.default_profile
-    profile = _profile(accounts, own.reference if own else "", flags["profile"], flags["provider"])
+    profile = choose_profile(accounts, own.reference if own else "", flags["profile"], flags["provider"])
     if profile.reference != options.profile:
         options = replace(options, profile=profile.reference, model=profile.model)
     return replace(options, **{name: flags[name] for name in ("model", "system") if flags[name] is not None})

@@ -36,7 +36,7 @@ async def prepare(workspace: Workspace, conversation_id: str | None, flags: dict
     # Before any option is saved, so that a refused command changes nothing.
     if chat.is_running_elsewhere:
         raise ChatError(RUNNING_ELSEWHERE)
-    profile = _profile(
+    profile = choose_profile(
         accounts, chat.options.profile, changes.pop("profile", None), changes.pop("provider", None)
     )
     if profile.reference != chat.options.profile:
@@ -61,7 +61,7 @@ async def prepare(workspace: Workspace, conversation_id: str | None, flags: dict
     return chat
 
 
-def _profile(accounts: Accounts, current: str, name: str | None, provider: str | None) -> Profile:
+def choose_profile(accounts: Accounts, current: str, name: str | None, provider: str | None) -> Profile:
     """The named one; or the conversation's own, or the first saved one, that is of the provider."""
     if name is not None:
         candidates = [accounts.named(name)]

@@ -30,6 +30,7 @@ class Origin(Struct, kw_only=True):
     count: int
     log: Log
     """Without its messages, which are stored one by one."""
+    ends_with_reply: bool = False
     findings: list[Problem] = []
     unchecked: list[str] = []
     repairs: list[str] = []
@@ -43,6 +44,8 @@ class Origin(Struct, kw_only=True):
     def is_broken_along(self, path: list[int]) -> bool:
         """Whether a request that ends with this path would carry one of the log's faults."""
         kept = sum(message_id <= self.count for message_id in path)
+        # Going on from a last reply answers its open calls, and mends it as it would one of our own.
+        kept = min(kept, self.count - self.ends_with_reply)
         return any(place[0] < kept for place in map(place_of, self.errors) if place)
 
 

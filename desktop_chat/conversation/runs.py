@@ -21,6 +21,8 @@ class Pause(Struct, omit_defaults=True):
     ended: float | None = None
     asks: Asks = ""
     """What the tool itself needs from the user, as opposed to a breakpoint."""
+    fingerprint: str = ""
+    """Of the tool that the user saw. Their decision does not carry over to another of the same name."""
 
 
 class Edit(Struct, frozen=True):

@@ -75,12 +75,13 @@ class CallRunner:
 
     def _pauses(self, message: Message, run: Run, stage: Stage, asks: Asks = "") -> bool:
         """Breakpoints are read afresh, so one that is set during a turn applies at once."""
-        if any(pause.stage == stage for pause in run.pauses):
+        fingerprint = self._tools[run.tool].fingerprint if run.tool in self._tools else ""
+        if any(p.stage == stage and (not asks or p.fingerprint == fingerprint) for p in run.pauses):
             return False
         is_step = self._is_stepping_into(message) if stage == "before" else run.is_stepping
         rules = (rule for rule in self._journal.conversation.options.breakpoints if rule.matches(run, stage))
         if reason := str(next(rules, "Stepping" if is_step else asks)):
-            self._journal.hold_run(run, Pause(stage, reason, time.time(), asks=asks))
+            self._journal.hold_run(run, Pause(stage, reason, time.time(), asks=asks, fingerprint=fingerprint))
         return bool(reason)
 
     def _is_stepping_into(self, message: Message) -> bool:

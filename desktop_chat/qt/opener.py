@@ -118,7 +118,7 @@ class Opener(QFrame):
                 wrap=True,
             ),
             controls.label(
-                "To find the exact block, save the failing request with these lines, and open that file here.",
+                "To find the exact block, save the failing request like this, and open that file here.",
                 "muted",
                 wrap=True,
             ),

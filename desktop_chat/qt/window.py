@@ -29,6 +29,8 @@ from desktop_chat.workspace.desk import Desk
 from desktop_chat.workspace.logs import log_path
 from desktop_chat.workspace.workspace import Workspace
 
+SIDEBAR_WIDTH = 236
+
 
 class MainWindow(QMainWindow):
     def __init__(self, workspace: Workspace, desk: Desk, theme: Theme, tasks: Tasks) -> None:
@@ -49,7 +51,7 @@ class MainWindow(QMainWindow):
         self._splitter.addWidget(self.sidebar)
         self._splitter.addWidget(main)
         self._splitter.setStretchFactor(1, 1)
-        self._splitter.setSizes([236, 864])
+        self._splitter.setSizes([SIDEBAR_WIDTH, 864])
         self.dock = InspectorDock(self.page, self._splitter, tasks)
         self.tools = ToolActions(workspace, self.banner, tasks, self)
         self.menus = Menus(
@@ -188,7 +190,7 @@ class MainWindow(QMainWindow):
             self._splitter.setSizes(layout["columns"])
 
     def _columns_without_inspector(self) -> list[int]:
-        sidebar = self.sidebar.width()
+        sidebar = self.sidebar.width() if self.sidebar.isVisible() else SIDEBAR_WIDTH
         return [sidebar, self.width() - sidebar]
 
     async def save(self) -> None:

@@ -129,13 +129,13 @@ class ArchiveStore(Store):
             yield
         digests = []
         for piece in map(str.encode, archive.pieces):
-            digests.append(bodies._hash(piece))
+            digests.append(bodies.digest_of(piece))
             queue(partial(_save_blob, id_, digests[-1], piece))
             yield
         links: list[bytes] = []
         for before, index in archive.links:
             previous = b"" if before is None else links[before]
-            links.append(bodies._hash(previous + digests[index]))
+            links.append(bodies.digest_of(previous + digests[index]))
             self._database.queue_sql(
                 "INSERT OR IGNORE INTO body_links (conversation, hash, previous, blob) VALUES (?, ?, ?, ?)",
                 (id_, links[-1], previous, digests[index]),

@@ -12,7 +12,7 @@ import zlib
 _MESSAGE_START = re.compile(rb'\{"role":')
 
 
-def _hash(data: bytes | memoryview) -> bytes:
+def digest_of(data: bytes | memoryview) -> bytes:
     return hashlib.sha256(data).digest()[:16]
 
 
@@ -30,8 +30,8 @@ def save_request(db: sqlite3.Connection, conversation: str, attempt: int, body: 
     link = b""
     for start, end in zip(starts, [*starts[1:], len(body)], strict=True):
         piece = memoryview(body)[start:end]
-        previous, digest = link, _hash(piece)
-        link = _hash(previous + digest)
+        previous, digest = link, digest_of(piece)
+        link = digest_of(previous + digest)
         links.append((link, previous, digest, piece))
     for new_link, previous, digest, piece in reversed(links):
         row = (conversation, new_link, previous, digest)

@@ -51,7 +51,8 @@ class ConversationRecords:
         """Reads the shape of the tree. Messages and records are read when they are asked for."""
         with self._database.snapshot():
             *summary, head, self._revision, options, draft, origin = self._row(
-                f"SELECT {SUMMARY_COLUMNS}, head, revision, options, draft, origin FROM conversations WHERE id = ?"
+                f"SELECT {SUMMARY_COLUMNS}, head, revision, options, draft, origin "
+                "FROM conversations WHERE id = ?"
             )
             conversation = Conversation(Summary(*summary), from_storage(options, Options), self)
             parents = self._read("SELECT parent, has_trim FROM messages WHERE conversation = ? ORDER BY id")

@@ -277,6 +277,9 @@ class Chat:
 
     def start_turn(self, *, drop_thinking: bool = False, counts_on: bool = False) -> Action:
         """For whoever has taken custody. With `counts_on`, earlier rounds count towards the limit."""
+        # A log that was opened before any profile existed takes the default one.
+        if not self.options.profile and (profile := self._accounts.default_profile):
+            self.set_options(replace(self.options, profile=profile.reference, model=profile.model))
         if not counts_on:
             self.journal.rounds = 0
 

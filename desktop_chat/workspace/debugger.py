@@ -48,15 +48,14 @@ def decide(chat: Chat, run_id: int, decision: decisions.Decision) -> None:
 def approve(chat: Chat, run: Run, decision: decisions.Decision, *, always: bool) -> None:
     """Runs this call, and the tool's other waiting calls, and stops asking: in this conversation, or ever."""
     tool = chat.tools.get(run.tool)
-    others = [
-        r
-        for r in chat.conversation.paused_runs()
-        if r.tool == run.tool and r.id != run.id and r.pauses[-1].reason == "approval"
-    ]
+    pause = run.pauses[-1]
+    is_as_seen = tool is not None and tool.fingerprint == pause.fingerprint
+    asking = (other for other in chat.conversation.paused_runs() if other.pauses[-1].reason == "approval")
+    others = [other for other in asking if other.tool == run.tool and other.id != run.id and is_as_seen]
     decide(chat, run.id, decision)
-    if tool and always:
+    if tool and is_as_seen and always:
         chat.toolbox.set_always_allowed(tool, True)
-    elif tool:
+    elif tool and is_as_seen:
         chat.set_options(replace(chat.options, approved=(*chat.options.approved, tool.fingerprint)))
     for other in others:
         decide(chat, other.id, decisions.Proceed())
@@ -71,7 +70,8 @@ def run_again(chat: Chat, run: Run) -> Action:
 def edit_and_branch(chat: Chat, run: Run, stage: Stage) -> Action:
     """Pauses a past call on a branch, before it ran or before its result was sent."""
     start = _fresh(run) if stage == "before" else replace(run, copy_of=run.id, altered=None, changes=[])
-    pause = Pause(stage, "Editing on a new branch", time.time())
+    tool = chat.tools.get(run.tool)
+    pause = Pause(stage, "Editing on a new branch", time.time(), fingerprint=tool.fingerprint if tool else "")
     _reopen(chat, run, replace(start, state="held", pauses=[pause], left_head=chat.conversation.head))
     return chat.custody.save()
 

@@ -15,12 +15,12 @@ PROGRESS_PREFIX = "progress "
 
 async def import_apart(folder: Path, source: Path | bytes, progress: Callable[[float], None]) -> list[str]:
     """Returns the conversations' ids. Cancelling it ends the process, and leaves nothing half imported."""
-    name = str(source.resolve()) if isinstance(source, Path) else "-"
+    name = str(await asyncio.to_thread(source.absolute)) if isinstance(source, Path) else "-"
     process = await asyncio.create_subprocess_exec(
         *(sys.executable, "-m", "desktop_chat", "import", "--json", "--progress", name),
         # Not the user's folder, where a file could stand in for one of our modules.
         cwd=Path(desktop_chat.__file__).parent.parent,
-        env=os.environ | {"DESKTOP_CHAT_HOME": str(folder.resolve())},
+        env=os.environ | {"DESKTOP_CHAT_HOME": str(await asyncio.to_thread(folder.absolute))},
         stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.STDOUT,

@@ -66,6 +66,9 @@ def _origin(log: Log, name: str) -> Origin:
     return Origin(
         name=name,
         count=len(log.body["messages"]),
+        ends_with_reply=any(
+            isinstance(m, dict) and m.get("role") == "assistant" for m in log.body["messages"][-1:]
+        ),
         log=replace(log, body={**log.body, "messages": []}, replies={}, times={}),
         findings=problems[:MOST_FINDINGS],
         unchecked=[*found.unchecked, *more],
@@ -132,6 +135,7 @@ async def imported_body(chat: Chat, dialect: Dialect) -> dict[str, Any] | None:
     body["messages"] = [
         {"role": message.role, "content": journey.content_of(message)} for message in messages
     ]
+    del body["cache_control"]
     return to_converse(body) if is_converse else body
 
 

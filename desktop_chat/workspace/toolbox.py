@@ -9,9 +9,9 @@ from typing import Any
 import msgspec
 
 from desktop_chat.config.paths import ConfigError
+from desktop_chat.conversation.adapting import Adapted, adapt, advice, free_name
 from desktop_chat.conversation.jsontext import to_wire
 from desktop_chat.store.store import Store
-from desktop_chat.tools.adapting import Adapted, adapt, advice, free_name
 from desktop_chat.tools.protocol import Source, SourceState, Tool
 from desktop_chat.workspace.accounts import Accounts
 from desktop_chat.workspace.sources import Entry, ServerEntry, full_config, open_source, with_secrets_hidden
@@ -54,6 +54,15 @@ class Slot:
         return self.source.state if self.source else "stopped"
 
     @property
+    def complaint(self) -> str:
+        """The problem as a sentence that names the source."""
+        name, stale = self.entry.name, " Its old code is still in use." * (self.state == "changed")
+        return (
+            self.problem
+            and (self.problem if name in self.problem[:200] else f"{name}: {self.problem}") + stale
+        )
+
+    @property
     def problem(self) -> str:
         return self.failure or (self.source.problem if self.source else "")
 
@@ -62,7 +71,8 @@ class _Saved(msgspec.Struct):
     entries: list[Entry] = []
     names: dict[str, dict[str, str]] = {}
     """By source and own name. A tool keeps its name whichever other sources come and go."""
-    always: list[str] = []
+    always: dict[str, str] = {}
+    """Fingerprints, each with its source."""
 
 
 class Toolbox:
@@ -74,7 +84,7 @@ class Toolbox:
         self._store, self._accounts = store, accounts
         saved = msgspec.convert(store.state("tools") or {}, _Saved)
         self.slots = {entry.key: Slot(entry) for entry in saved.entries}
-        self._names, self._always = saved.names, set(saved.always)
+        self._saved, self._names = saved, saved.names
         self._adapted: dict[bytes, Adapted] = {}
         self._merged: list[str] = []
         self._is_stale = False
@@ -140,16 +150,14 @@ class Toolbox:
 
     async def remove(self, slot: Slot) -> None:
         key = slot.entry.key
-        fingerprints = {listing.tool.fingerprint for listing in slot.listings}
 
         def drop(saved: _Saved) -> None:
             saved.entries = [entry for entry in saved.entries if entry.key != key]
-            saved.always = [fingerprint for fingerprint in saved.always if fingerprint not in fingerprints]
+            saved.always = {fingerprint: owner for fingerprint, owner in saved.always.items() if owner != key}
             saved.names.pop(key, None)
 
         del self.slots[key]
-        self._names.pop(key, None)
-        self._always -= fingerprints
+        drop(self._saved)
         self._changed()
         self._change_saved(drop)
         await self._store.commit()
@@ -158,15 +166,22 @@ class Toolbox:
             await asyncio.to_thread(self._accounts.secrets.set, key, "")
 
     def is_always_allowed(self, tool: Tool) -> bool:
-        return self.allows_all or tool.fingerprint in self._always
+        return self.allows_all or tool.fingerprint in self._saved.always
 
     def set_always_allowed(self, tool: Tool, is_allowed: bool) -> None:
-        def mark(saved: _Saved) -> None:
-            saved.always = [other for other in saved.always if other != tool.fingerprint] + [
-                tool.fingerprint
-            ] * is_allowed
+        owners = (
+            key
+            for key, slot in self.slots.items()
+            for item in slot.listings
+            if item.tool.fingerprint == tool.fingerprint
+        )
+        owner = next(owners, "")
 
-        (self._always.add if is_allowed else self._always.discard)(tool.fingerprint)
+        def mark(saved: _Saved) -> None:
+            saved.always.pop(tool.fingerprint, None)
+            saved.always |= {tool.fingerprint: owner} if is_allowed else {}
+
+        mark(self._saved)
         self._change_saved(mark)
 
     async def close(self) -> None:
@@ -210,7 +225,9 @@ class Toolbox:
         key = slot.entry.key
         names = self._names.setdefault(key, {})
         if tool.name not in names:
-            taken = {name for other in self.slots for name in self._names.get(other, {}).values()}
+            # A source that was named on the command line takes its names from any saved one.
+            rivals = [key for key, other in self.slots.items() if slot.is_saved or not other.is_saved]
+            taken = {name for other in rivals for name in self._names.get(other, {}).values()}
             name = names[tool.name] = free_name(tool.name, slot.entry.name, taken)
             if slot.is_saved:
                 self._change_saved(lambda saved: saved.names.setdefault(key, {}).update({tool.name: name}))
@@ -240,7 +257,7 @@ class Toolbox:
                 del self.tools[name]
         merged = {
             item.tool.name: item.tool
-            for slot in self.slots.values()
+            for slot in sorted(self.slots.values(), key=lambda slot: not slot.is_saved)
             for item in slot.listings
             if not item.is_withheld
         }

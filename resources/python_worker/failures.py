@@ -19,7 +19,8 @@ def report(error: BaseException) -> str:
     log("".join(trace.format()))
     message = f"{type(error).__name__}: {error}".removesuffix(": ")
     if isinstance(error, ModuleNotFoundError) and error.name:
-        return f"{message}. Install the package that provides {error.name} for {sys.executable}."
+        remedy = f"Install the package that provides {error.name} for {sys.executable}"
+        return f"{message}. {remedy}, or choose your project's interpreter."
     if isinstance(error, EOFError) and "reading a line" in message:
         return f"{message}. There is no terminal here for input() to read from."
     return message

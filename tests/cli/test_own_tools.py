@@ -60,7 +60,7 @@ def test_mcp_servers_are_shown_and_used(server, tmp_path):
     server.script(Reply(call("echo", {"text": "hello"})))
     code, _, errors = ask(server, "--mcp", str(tmp_path / "mcp.json"), "--yes")
     assert (code, results_sent(server), server.rejections) == (0, [("hello", False)], [])
-    assert "Runs: " in errors and "broken: " in errors
+    assert "Runs: " in errors and "no-such-command" in errors.splitlines()[4]
 
 
 @pytest.mark.parametrize(

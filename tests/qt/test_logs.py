@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication
 from desktop_chat.qt.viewer.diff_view import DiffView
 from desktop_chat.workspace.importing import import_file
 from tests.support.debugging import inspector_of, open_tab, paused, results_sent, titles, viewed
-from tests.support.driving import sent_texts
+from tests.support.driving import sent_texts, server_profile
 from tests.support.logs import BROKEN, ORDERS, asks, request, result
 from tests.support.replies import HttpError, Reply, call
 from tests.support.window import clipboard, labels, until
@@ -32,7 +32,7 @@ async def test_a_dropped_broken_log_shows_its_problems_and_is_repaired_on_a_bran
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(tmp_path / "request.json")])
     keys = (Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
-    QApplication.sendEvent(user.window, QDragEnterEvent(QPointF(9, 9).toPoint(), *keys))
+    QApplication.sendEvent(user.window, QDragEnterEvent(QPointF(9, 9), *keys))
     QApplication.sendEvent(user.window, QDropEvent(QPointF(9, 9), *keys))
     await user.sees("No result in the next message")
     inspector = user.window.dock.inspector
@@ -50,7 +50,8 @@ async def test_a_dropped_broken_log_shows_its_problems_and_is_repaired_on_a_bran
 
 
 async def test_pasted_python_opens_with_no_key_and_only_once(newcomer):
-    printed = "[{'role': 'user', 'content': 'Hi'}, {'role': 'assistant', 'content': [TextBlock (text='Hello', type='text')]}]"
+    printed = "[{'role': 'user', 'content': 'Hi'}, "
+    printed += "{'role': 'assistant', 'content': [TextBlock (text='Hello', type='text')]}]"
     QGuiApplication.clipboard().setText(printed)
     for _ in range(2):
         await newcomer.press("Ctrl+Shift+V")
@@ -139,5 +140,13 @@ async def test_a_real_400_points_at_its_block(user, server):
     server.script(Reply("Hm.", call("calculate", {"expression": "1"})), refusal)
     await user.ask()
     await user.click("Show the problem")
-    await user.click("messages.1.content.1.tool_use.input", user.window.dock.inspector)
+    await user.click("messages.1.content.1.input", user.window.dock.inspector)
     assert user.transcript.host.marked_key == user.cards[0].row.key
+
+
+async def test_a_log_from_before_there_was_a_key_goes_on_with_the_new_profile(newcomer, server, tmp_path):
+    (tmp_path / "log.json").write_text(json.dumps(request()))
+    newcomer.window.navigator.open(*await import_file(newcomer.workspace, tmp_path / "log.json"))
+    await newcomer.workspace.accounts.save_profile(server_profile(server), key=server.key)
+    await newcomer.ask("Well?")
+    assert newcomer.texts[-1] == "Hello from the test server."

@@ -229,3 +229,23 @@ async def test_the_bench_runs_a_tool_with_no_key_and_keeps_recent_calls(newcomer
     assert (page.form.fields["count"].text(), viewed(page)) == ("4", ["10.0"]) and find_button(
         page, "Run"
     ).isEnabled()
+
+
+async def test_an_approval_is_for_the_tool_that_was_shown(user, server, shop, tmp_path):
+    (tmp_path / "other.py").write_text("def price(item: str):\n    return 'other'\n")
+    slot = await added(user, FileEntry(str(shop)))
+    server.script(Reply(call("price", {"item": "tea"})))
+    await user.ask()
+    await user.workspace.toolbox.remove(slot)
+    await added(user, FileEntry(str(tmp_path / "other.py")))
+    await user.click("Always allow", (await paused(user))[0])
+    await user.sees("other.py")
+    assert outcomes(user.chat) == [None] and not user.chat.is_approved(user.workspace.tools["price"])
+
+
+async def test_a_source_named_on_the_command_line_takes_the_name_from_a_saved_one(workspace, shop, tmp_path):
+    (tmp_path / "new.py").write_text(SHOP)
+    for path, is_saved in ((shop, True), (tmp_path / "new.py", False)):
+        await workspace.toolbox.add(FileEntry(str(path)), is_saved=is_saved)
+        await workspace.toolbox.ready()
+    assert workspace.tools["price"].source == "new.py"

@@ -16,7 +16,7 @@ from desktop_chat.qt.debug.json_editor import Verdict
 from desktop_chat.qt.inspector import parts
 from desktop_chat.qt.inspector.timeline import title_of
 from desktop_chat.qt.tasks import Tasks
-from desktop_chat.qt.viewer.payload import ArgumentsPayload, ContentPayload, Payload
+from desktop_chat.qt.viewer.payload import ArgumentsPayload, ContentPayload, LogPayload, Payload
 from desktop_chat.qt.viewer.viewer import Viewer, ViewerState
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.exports import FORMATS, SCRIPTS, script_text
@@ -147,9 +147,7 @@ class Details(QObject):
 
     def _log(self, chat: Chat, run: Run) -> QWidget:
         return (
-            self._versions(("", ContentPayload(run.log, run.log)))
-            if run.log
-            else parts.remark("The tool logged nothing.")
+            self._versions(("", LogPayload(run.log))) if run.log else parts.remark("The tool logged nothing.")
         )
 
     def of_request(self, chat: Chat, attempt: Attempt, step: Step) -> QWidget:

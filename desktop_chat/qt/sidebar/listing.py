@@ -189,5 +189,10 @@ class ConversationDelegate(QStyledItemDelegate):
         painter.setFont(small)
         for text, color in [part for fact in facts for part in ((" · ", colors.muted), fact)][1:]:
             painter.setPen(QColor(color))
-            painter.drawText(left, baseline + metrics.height(), text)
+            room = max(0, area.right() - 6 - left)
+            painter.drawText(
+                left,
+                baseline + metrics.height(),
+                QFontMetrics(small).elidedText(text, Qt.TextElideMode.ElideRight, room),
+            )
             left += QFontMetrics(small).horizontalAdvance(text)

@@ -58,26 +58,15 @@ class ToolActions(QObject):
         self.tools_changed.emit()
         if self.bench and self.bench.isVisible():
             self.bench.refresh()
-        told, self._told = self._told, {}
-        for key, slot in self._toolbox.slots.items():
-            if slot.state == "changed":
-                text, verb, action = (
-                    f"{slot.entry.name} changed while a tool was running. Its old code is still in use.",
-                    "Reload",
-                    partial(self._toolbox.restart, slot),
-                )
-                text = f"{slot.entry.name}: {slot.problem}" if slot.problem else text
-            elif slot.problem:
-                text, verb, action = (
-                    f"{slot.entry.name}: {slot.problem}",
-                    "Show",
-                    partial(self.open_bench, key),
-                )
+        told, self._told = (
+            self._told,
+            {key: s.complaint for key, s in self._toolbox.slots.items() if s.problem},
+        )
+        for key, text in self._told.items() - told.items():
+            if (slot := self._toolbox.slots[key]).state == "changed":
+                self._banner.tell(text, "Reload", partial(self._toolbox.restart, slot))
             else:
-                continue
-            self._told[key] = text
-            if text != told.get(key):
-                self._banner.tell(text, verb, action)
+                self._banner.tell(text, "Show", partial(self.open_bench, key))
         for text in set(told.values()) - set(self._told.values()):
             self._banner.withdraw(text)
 
@@ -109,7 +98,9 @@ class ToolActions(QObject):
         controls.choose_file(self._parent, "Python file", "Python (*.py)", self.add_file)
 
     def add_file(self, path: Path) -> None:
-        entry = FileEntry(str(path.resolve()))
+        beside = (path.resolve().parent / name for name in (".venv", "venv"))
+        interpreter = next((str(folder) for folder in beside if (folder / "pyvenv.cfg").is_file()), "")
+        entry = FileEntry(str(path.resolve()), interpreter)
         known = self._toolbox.slots.get(entry.key)
         self._tasks.start(self._edit(known or Slot(entry)))
 

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QMenu,
     QPlainTextEdit,
+    QStackedWidget,
     QTreeWidget,
     QTreeWidgetItem,
     QWidget,
@@ -35,7 +36,12 @@ STATES = {
     "ready": "Ready",
     "changed": "Changed on disk",
     "failed": "Failed",
+    "partly": "Partly loaded",
 }
+
+
+def _state(slot: Slot) -> str:
+    return "partly" if slot.state == "ready" and slot.problem else slot.state
 
 
 class SourcePage(QWidget):
@@ -54,7 +60,14 @@ class SourcePage(QWidget):
         )
         buttons = [self._restart, controls.button("Edit…", partial(bench.edit_requested.emit, slot))]
         is_definition = isinstance(entry, DefinitionEntry)
-        remove = controls.button("Remove", partial(bench.remove_requested.emit, slot))
+        remove = controls.button("Remove", kind="menu")
+        remove.setMenu(confirmation := QMenu(remove))
+        what = (
+            "this server, with its saved variables and tokens"
+            if isinstance(entry, ServerEntry)
+            else "these tools"
+        )
+        controls.add_action(confirmation, f"Remove {what}", partial(bench.remove_requested.emit, slot))
         self._about = controls.label("", "muted", wrap=True)
         heading = controls.row(
             controls.label(one_line(entry.name, 60), "title"),
@@ -80,9 +93,15 @@ class SourcePage(QWidget):
         if isinstance(entry, ServerEntry):
             self._about.setText("" if entry.is_hidden else "\n".join(what_it_starts(entry.config)))
         else:
-            self._about.setText(entry.path if isinstance(entry, FileEntry) else "A pasted definition")
-        self.state.setText(f"{STATES[slot.state]} · {counted(len(slot.listings), 'tool')}")
-        controls.restyle(self.state, "tone", {"ready": "good", "failed": "error"}.get(slot.state, "warning"))
+            self._about.setText(
+                f"{entry.path}\nInterpreter: {entry.interpreter or 'built in'}"
+                if isinstance(entry, FileEntry)
+                else "A pasted definition"
+            )
+        self.state.setText(f"{STATES[_state(slot)]} · {counted(len(slot.listings), 'tool')}")
+        controls.restyle(
+            self.state, "tone", {"ready": "good", "failed": "error"}.get(_state(slot), "warning")
+        )
         self.problem.setText(well_formed(slot.problem))
         self.problem.setVisible(bool(slot.problem))
         self._restart.setEnabled(not slot.is_starting)
@@ -102,7 +121,8 @@ class Bench(QDialog):
         self._workspace, self._toolbox, self._tasks = workspace, workspace.toolbox, tasks
         self._place: Place = (BUILT_IN, self._toolbox.built_in[0].own_name)
         self._listed: object = None
-        self._typed: dict[Place, str] = {}
+        self._tool_pages: dict[Place, ToolPage] = {}
+        """Kept, so that a call goes on while another page is shown."""
         self.page: QWidget | None = None
         self.setWindowTitle("Tool bench")
         self.filter = QLineEdit(placeholderText="Filter tools", clearButtonEnabled=True)
@@ -121,8 +141,8 @@ class Bench(QDialog):
         side = controls.frame("side")
         side.setFixedWidth(260)
         side.setLayout(controls.column(self.filter, self.tree, add, margins=(10, 14, 10, 16)))
-        self._slot = parts.Slot()
-        self.setLayout(controls.row(side, self._slot, spacing=0))
+        self._pages = QStackedWidget()
+        self.setLayout(controls.row(side, self._pages, spacing=0))
         self.resize(1040, 640)
         self.refresh()
 
@@ -132,10 +152,7 @@ class Bench(QDialog):
 
     def _groups(self) -> list[tuple[str, str, str, list[Listing]]]:
         """Each is a key, a name, a state and the tools."""
-        own = [
-            (key, s.entry.name, "failed" if s.problem else s.state, s.listings)
-            for key, s in self._toolbox.slots.items()
-        ]
+        own = [(key, s.entry.name, _state(s), s.listings) for key, s in self._toolbox.slots.items()]
         return [(BUILT_IN, "Built in", "ready", self._toolbox.built_in), *own]
 
     def refresh(self) -> None:
@@ -195,22 +212,31 @@ class Bench(QDialog):
         if isinstance(page, SourcePage) and page.slot is slot and listing is None:
             page.refresh()
             return
-        if isinstance(page, ToolPage) and listing and _looks(page.listing) == _looks(listing):
-            page.use(listing)
-            return
         if listing:
-            tool_page = self.page = ToolPage(listing, self._workspace, self._tasks)
-            tool_page.set_arguments(self._typed.get(place, "{}"))
-            tool_page.json.textChanged.connect(
-                lambda: self._typed.update({place: tool_page.json.toPlainText()})
-            )
+            self.page = self._tool_page(place, listing, slot)
         else:
             self.page = (
                 SourcePage(slot, self)
                 if slot
                 else parts.remark("Choose a tool, to see its definition and run it.")
             )
-        self._slot.put(self.page)
+        if self._pages.indexOf(self.page) < 0:
+            self._pages.addWidget(self.page)
+        self._pages.setCurrentWidget(self.page)
+        if page and page not in self._tool_pages.values():
+            page.deleteLater()
+
+    def _tool_page(self, place: Place, listing: Listing, slot: Slot | None) -> ToolPage:
+        page = self._tool_pages.get(place)
+        if page is None or _looks(page.listing) != _looks(listing):
+            old, page = page, ToolPage(listing, self._workspace, self._tasks)
+            self._tool_pages[place] = page
+            page.reload_requested.connect(lambda: self.restart_requested.emit(self._toolbox.slots[place[0]]))
+            if old:
+                page.set_arguments(old.json.toPlainText())
+                old.deleteLater()
+        page.use(listing, slot.complaint if slot else "")
+        return page
 
 
 def _looks(listing: Listing) -> object:

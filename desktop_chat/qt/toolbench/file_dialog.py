@@ -65,10 +65,12 @@ class FileDialog(SourceDialog):
         )
 
     def entries(self) -> list[Entry]:
+        typed = self.interpreter.text().strip()
+        beside = Path(self._entry.path).parent / typed
         return [
             replace(
                 self._entry,
-                interpreter=self.interpreter.text().strip(),
+                interpreter=str(beside) if typed and beside.exists() else typed,
                 definitions_only=not self.whole_file.isChecked(),
                 granted=tuple(self.granted.text().replace(",", " ").split()),
             )

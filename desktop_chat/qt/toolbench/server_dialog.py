@@ -41,6 +41,7 @@ class ServerDialog(SourceDialog):
         super().__init__("MCP servers", toolbox, tasks, parent)
         self._imported: list[ServerConfig] = []
         self._edited = edited
+        self.replaces = ServerEntry(edited).key if edited else ""
         self.offers: list[tuple[QCheckBox, ServerConfig]] = []
         self.tabs = parts.tab_bar(["Form", "Paste JSON", "Import"])
         self._pages = QStackedWidget()
@@ -56,6 +57,7 @@ class ServerDialog(SourceDialog):
         content.setStretch(3, 1)
         self.finish(content, "Add and start")
         self.tabs.setCurrentIndex(page)
+        self.tabs.setHidden(edited is not None)
         self.tabs.currentChanged.connect(self._follow)
         self._follow()
 

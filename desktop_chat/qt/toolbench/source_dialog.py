@@ -16,6 +16,8 @@ class SourceDialog(QDialog):
     def __init__(self, title: str, toolbox: Toolbox, tasks: Tasks, parent: QWidget) -> None:
         super().__init__(parent)
         self.added: list[Entry] = []
+        self.replaces = ""
+        """The key of the source that is being edited."""
         self._toolbox, self._tasks = toolbox, tasks
         self.problem = controls.label("", "error", wrap=True)
         self.setWindowTitle(title)
@@ -38,6 +40,9 @@ class SourceDialog(QDialog):
         self._confirm.setEnabled(False)
         try:
             self.added = self.entries()
+            renamed = self._toolbox.slots.get(self.replaces)
+            if renamed and all(entry.key != self.replaces for entry in self.added):
+                await self._toolbox.remove(renamed)
             for entry in self.added:
                 await self._toolbox.add(entry)
         except (ValueError, *EXPECTED_ERRORS) as error:

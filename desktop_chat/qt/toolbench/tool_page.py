@@ -4,16 +4,18 @@ import asyncio
 import time
 from functools import partial
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QPlainTextEdit, QStackedWidget, QWidget
 
 from desktop_chat.conversation import jsontext, wording
 from desktop_chat.conversation.runs import Run, byte_count
 from desktop_chat.qt import controls
+from desktop_chat.qt.banner import Banner
 from desktop_chat.qt.debug.json_editor import Verdict
 from desktop_chat.qt.inspector import parts
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.toolbench.schema_form import SchemaForm
-from desktop_chat.qt.viewer.payload import ContentPayload, Payload
+from desktop_chat.qt.viewer.payload import ContentPayload, LogPayload, Payload
 from desktop_chat.qt.viewer.text_pages import JsonColours
 from desktop_chat.qt.viewer.viewer import Viewer, ViewerState
 from desktop_chat.workspace import bench
@@ -22,6 +24,8 @@ from desktop_chat.workspace.workspace import Workspace
 
 
 class ToolPage(QWidget):
+    reload_requested = Signal()
+
     def __init__(self, listing: Listing, workspace: Workspace, tasks: Tasks) -> None:
         super().__init__()
         self.listing, self._tool = listing, listing.tool
@@ -38,6 +42,7 @@ class ToolPage(QWidget):
         self.json.setTabChangesFocus(True)
         JsonColours(self.json.document())
         self.json.textChanged.connect(self._check)
+        self._banner = Banner()
         self.verdict = Verdict(tasks)
         self.run_button = controls.button("Run", self._run_or_stop, "primary")
         self.recent = QComboBox(placeholderText="No recent calls")
@@ -98,11 +103,16 @@ class ToolPage(QWidget):
             heading, *[notes] * bool(self.listing.notes), halves, margins=(20, 16, 20, 16)
         )
         layout.setStretch(layout.count() - 1, 1)
+        layout.insertWidget(0, self._banner)
         self.setLayout(layout)
 
-    def use(self, listing: Listing) -> None:
+    def use(self, listing: Listing, complaint: str) -> None:
         """The same definition, from reloaded code."""
         self.listing, self._tool = listing, listing.tool
+        if complaint:
+            self._banner.tell(complaint, "Reload", self.reload_requested.emit)
+        else:
+            self._banner.hide()
 
     def _set_always(self, is_allowed: bool) -> None:
         self._workspace.toolbox.set_always_allowed(self._tool, is_allowed)
@@ -176,4 +186,9 @@ class ToolPage(QWidget):
         )
 
     def _viewer(self, content: object) -> Viewer:
-        return Viewer(ContentPayload(content, content), ViewerState(), self._tasks, fills=True)
+        return Viewer(
+            LogPayload(content) if isinstance(content, str) else ContentPayload(content, content),
+            ViewerState(),
+            self._tasks,
+            fills=True,
+        )

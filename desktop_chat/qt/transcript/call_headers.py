@@ -64,7 +64,7 @@ def use_header(row: CallRow) -> Header:
         spans.append(Span(wording.one_line(row.fragment, 200), colors.muted, code))
     call_id = str(block.get("id", ""))
     size = wording.size(len(row.fragment)) if row.fragment and len(row.fragment) > 200 else ""
-    source = wording.one_line(run.source, 40) if run and run.source != "Built in" else ""
+    source = wording.one_line(run.source, 40) if run and run.source not in ("Built in", "Imported") else ""
     trailing = _facts(source, size, call_id if len(call_id) <= 12 else "…" + call_id[-5:])
     return spans, trailing._replace(font=theme.font(0.9, mono=True))
 

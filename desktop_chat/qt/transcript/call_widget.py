@@ -16,7 +16,7 @@ from desktop_chat.qt.transcript.panel import Panel
 from desktop_chat.qt.transcript.row_widget import RowHost, RowWidget
 from desktop_chat.qt.transcript.rows import CallRow
 from desktop_chat.qt.transcript.text_widget import CORNER
-from desktop_chat.qt.viewer.payload import ArgumentsPayload, ContentPayload, Payload
+from desktop_chat.qt.viewer.payload import ArgumentsPayload, ContentPayload, LogPayload, Payload
 
 
 def _notes(*texts: str) -> list[controls.Item]:
@@ -149,7 +149,7 @@ class CallWidget(RowWidget[CallRow]):
         if run.edit:
             caption = f"As {run.stand_in.lower() or 'returned'} ({run.edit.original_outcome})"
             items += panel.extra(caption, ContentPayload(run.returned, run.returned))
-        return items + (panel.extra("Log", ContentPayload(run.log, run.log)) if run.log else [])
+        return items + (panel.extra("Log", LogPayload(run.log)) if run.log else [])
 
     def _buttons(self, run: Run | None, verbs: dict[str, str]) -> list[QWidget]:
         if run is None:

@@ -38,6 +38,14 @@ class Payload:
         return []
 
 
+class LogPayload(Payload):
+    """Prints and tracebacks, whose columns must line up."""
+
+    @cached_property
+    def text(self) -> str:
+        return str(self.raw)
+
+
 class ArgumentsPayload(Payload):
     def __init__(self, arguments: Any, fragment: str | None, raw: Block) -> None:
         super().__init__(raw)

@@ -158,7 +158,7 @@ class TextPages(QWidget):
         document: QTextDocument | None = self.editor.document()
         self._colours.setDocument(None)
         self.editor.setPlainText(_displayed(shown).removesuffix("\n"))
-        if self._is_json and len(shown) <= MAX_COLOURED_CHARACTERS:
+        if self._is_json and self.text.startswith(("{", "[")) and len(shown) <= MAX_COLOURED_CHARACTERS:
             self._colours.setDocument(document)
         lines = self.text.count("\n") + 1 if is_preview else 0
         amount = counted(lines, "line") if lines > PREVIEW_LINES else counted(len(self.text), "character")

@@ -98,7 +98,7 @@ class McpServer:
     def _tool(self, definition: Definition) -> Tool:
         config = self._config
         identity = json.dumps(
-            [definition, config.command, config.args, config.cwd, config.url], sort_keys=True
+            [definition, config.command, config.args, config.cwd, config.url, config.env], sort_keys=True
         )
         fingerprint = hashlib.sha256(identity.encode()).hexdigest()
         return Tool(
