@@ -18,6 +18,6 @@ async def schema_problems(schema: dict[str, Any], arguments: Any) -> list[str]:
 
 def _violations(schema: dict[str, Any], arguments: Any) -> list[str]:
     # Imported here, in a thread, as jsonschema takes a tenth of a second to load.
-    from desktop_chat.tools.validation import violations
+    from desktop_chat.conversation.validation import violations
 
     return violations(schema, arguments)

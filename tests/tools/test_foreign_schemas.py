@@ -2,7 +2,7 @@
 
 import pytest
 
-from desktop_chat.tools.adapting import adapt, free_name
+from desktop_chat.conversation.adapting import adapt, free_name
 from desktop_chat.tools.checking import schema_problems
 
 SLOW = "^(a|aa)+$"
@@ -46,7 +46,7 @@ def test_what_cannot_be_adapted_is_withheld(schema):
     "schema", [{"additionalProperties": {"pattern": SLOW}}, {"patternProperties": {SLOW: {}}}]
 )
 async def test_a_slow_pattern_ends(schema, monkeypatch):
-    monkeypatch.setattr("desktop_chat.tools.validation.PATTERN_SECONDS", 0.01)
+    monkeypatch.setattr("desktop_chat.conversation.validation.PATTERN_SECONDS", 0.01)
     text = "a" * 80 + "!"
     (problem,) = await schema_problems(schema, {text: text})
     assert "timed out" in problem
