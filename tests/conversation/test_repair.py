@@ -77,6 +77,11 @@ class Round:
     def behead(self):
         self.messages.remove(next(message for message in self.messages if message["role"] == "user"))
 
+    def reuse_id(self):
+        """Within one reply: an earlier edit that no rule can see would void the thinking after it."""
+        self.calls.append(self.calls[-1])
+        self.results.append(self.results[-1])
+
     def swap(self):
         self.messages[self.at + 1 : self.at + 3] = [self.answering, self.asking]
 
@@ -115,7 +120,7 @@ DAMAGES = {
         "between",
     ),
     "early": (Round.swap, "messages.1.content.0", "before its call"),
-    "reused id": (lambda r: r.set_id("id1_0" if r.at == 0 else "id0_0"), "messages.5.content.0", "same id"),
+    "reused id": (Round.reuse_id, "messages.1.content.2", "same id"),
     "bad id": (lambda r: r.set_id("a b"), "messages.1.content.1", "characters"),
     "role": (lambda r: r.answering.update(role="tool"), "messages.2.role", "role is tool"),
     "results as reply": (lambda r: r.answering.update(role="assistant"), "messages.2.content.0", "the user"),
@@ -194,6 +199,14 @@ def test_damaged_histories_are_repaired(dialect):
             DAMAGES[name][0](round_)
         assert errors(log), seed
         assert_repairable(log)
+
+
+@both_dialects
+def test_an_id_from_an_earlier_turn_is_reused(dialect):
+    log = valid(dialect)
+    Round(log, 1).set_id("id0_0")
+    assert [problem.path for problem in errors(log)] == ["messages.5.content.0"]
+    assert_repairable(log)
 
 
 @both_dialects
