@@ -1,6 +1,5 @@
 """Prints lists of conversations."""
 
-import gc
 import sys
 from datetime import datetime
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from desktop_chat.cli.terminal import safe_json, say, write
+from desktop_chat.collector import collector_paused
 from desktop_chat.conversation.jsontext import pretty
 from desktop_chat.conversation.tree import Summary
 from desktop_chat.workspace.workspace import Workspace
@@ -24,13 +24,10 @@ async def import_and_list(workspace: Workspace, path: Path, *, as_json: bool, sh
     from desktop_chat.workspace.importing import import_file
 
     # Reading makes millions of objects and no cycles, so collecting would only take time.
-    gc.disable()
-    try:
+    with collector_paused():
         ids = await import_file(
             workspace, path, (lambda share: say(f"{PROGRESS_PREFIX}{share:.3f}")) if shows_progress else None
         )
-    finally:
-        gc.enable()
     summaries = {summary.id: summary for summary in workspace.summaries()}
     print_summaries([summaries[id_] for id_ in ids], as_json=as_json)
 

@@ -12,6 +12,7 @@ import qasync
 from PySide6.QtCore import QAbstractEventDispatcher
 from PySide6.QtWidgets import QApplication
 
+from desktop_chat.collector import collector_paused
 from desktop_chat.workspace import preload
 
 YOUNG_OBJECTS = 5000
@@ -28,13 +29,12 @@ def _collecting_here() -> Iterator[None]:
 
     dispatcher = QAbstractEventDispatcher.instance()
     dispatcher.aboutToBlock.connect(collect)
-    gc.disable()
-    try:
-        yield
-    finally:
-        dispatcher.aboutToBlock.disconnect(collect)
-        gc.collect(1)
-        gc.enable()
+    with collector_paused():
+        try:
+            yield
+        finally:
+            dispatcher.aboutToBlock.disconnect(collect)
+            gc.collect(1)
 
 
 @contextmanager

@@ -7,6 +7,8 @@ import sys
 import threading
 from types import ModuleType
 
+from desktop_chat.collector import collector_paused
+
 _one_at_a_time = threading.Lock()
 
 
@@ -23,11 +25,7 @@ def _load(name: str) -> ModuleType:
         if name in sys.modules:
             return importlib.import_module(name)
         # A collection during a big import holds the GIL for over 100 ms, and finds nothing to free.
-        was_enabled = gc.isenabled()
-        gc.disable()
-        try:
-            return importlib.import_module(name)
-        finally:
+        with collector_paused():
+            module = importlib.import_module(name)
             gc.freeze()
-            if was_enabled:
-                gc.enable()
+        return module

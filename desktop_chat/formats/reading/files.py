@@ -1,14 +1,12 @@
 """From a file's bytes to the reader for its kind."""
 
 import codecs
-import gc
 import io
 import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
+from desktop_chat.collector import collector_paused
 from desktop_chat.conversation.logs import Log
 from desktop_chat.formats.event_streams import events_in
 from desktop_chat.formats.reading import bodies, claude_code, invocations, streams
@@ -23,25 +21,14 @@ def read_logs(data: bytes, name: str) -> list[Log]:
     """The file's conversations: at least one. The name is only for UnreadableLog's message."""
     notes: list[str] = []
     try:
-        with _collector_paused():
+        # Parsed values have no cycles, and searching them for some nearly doubles the time.
+        with collector_paused():
             logs = _logs_in(_unpacked(data, notes), notes)
     except Fault as fault:
         raise UnreadableLog(f"Cannot read {name}: {fault}.") from fault
     for log in logs:
         log.notes += notes
     return logs
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Parsed values have no cycles, and searching them for some nearly doubles the time for a large log."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _unpacked(data: bytes, notes: list[str]) -> bytes:
