@@ -10,7 +10,7 @@ from desktop_chat.conversation import rules
 from desktop_chat.conversation.jsontext import pretty
 from desktop_chat.conversation.logs import Log
 from desktop_chat.conversation.wording import counted
-from desktop_chat.formats.files import explanation_in, read_input
+from desktop_chat.formats.files import explanation_in, is_archive, read_input
 from desktop_chat.formats.reading import UnreadableLog, read_logs
 
 
@@ -19,6 +19,8 @@ def check_file(path: Path, *, fix: bool, as_json: bool) -> int:
     data = b""
     try:
         data, name = read_input(path)
+        if is_archive(data):
+            raise BadInput(f"{plain(name)} is an archive. Import it, and check what `export` prints.")
         logs = read_logs(data, name)
     except UnreadableLog as error:
         if not fix and (explanation := explanation_in(data)):
@@ -55,7 +57,8 @@ def check_file(path: Path, *, fix: bool, as_json: bool) -> int:
 def _fix(logs: list[Log]) -> int:
     if len(logs) > 1:
         raise BadInput(f"The file holds {len(logs)} conversations. Import it, and repair one in the window.")
-    mended = rules.repair(logs[0])
+    # What is printed is a request, so a response at the log's end must be answered too.
+    mended = rules.repair(msgspec.structs.replace(logs[0], ends_with_response=False))
     for note in mended.notes:
         say(note)
     print(safe_json(pretty(mended.body)))

@@ -67,3 +67,12 @@ def is_server_call(block: Block) -> bool:
 
 def is_server_result(block: Block) -> bool:
     return str(block.get("type")).endswith("_tool_result")
+
+
+def results_for(call_ids: list[str], content: list[Block]) -> list[int | None]:
+    """The position of each call's result. Calls that share an id, as some servers make them, go in order."""
+    positions: dict[str, list[int]] = {}
+    for position, block in reversed(list(enumerate(content))):
+        if block.get("type") == "tool_result":
+            positions.setdefault(str(block.get("tool_use_id")), []).append(position)
+    return [positions[call_id].pop() if positions.get(call_id) else None for call_id in call_ids]

@@ -40,10 +40,15 @@ def sendable_history(
     writer = _Writer(setup)
     journey = Journey(provider)
     newly_out = []
+    said: list[Block] = []
     for message, following in pairwise([*kept, None]):
         assert message is not None
         if message.role == "user":
-            writer.add_user(journey.content_of(message), clear_results=message.id < trim.results_before)
+            said += journey.content_of(message)
+            # Another program may give each result a message of its own.
+            if not (following and following.role == "user" and following.is_imported):
+                writer.add_user(said, clear_results=message.id < trim.results_before)
+                said = []
             continue
         content = [
             block
@@ -133,7 +138,8 @@ class _Writer:
     def __init__(self, setup: Setup) -> None:
         self.messages: list[dict[str, Any]] = []
         self._hash = hashlib.sha256(setup.digest.encode())
-        self._used_ids: set[str] = set()
+        self._stored_ids: dict[str, str] = {}
+        """By the id that is sent."""
         self._open_calls: list[str] = []
 
     @property
@@ -149,21 +155,20 @@ class _Writer:
         self._add("assistant", content)
 
     def add_user(self, content: list[Block], *, clear_results: bool) -> None:
-        # Our own results are in the order of their calls, which pairs them even when a server reuses ids.
-        stored = [block for block in content if block.get("type") == "tool_result"]
-        by_id = {str(block.get("tool_use_id")): block for block in stored}
-        is_by_id = by_id.keys() >= set(self._open_calls)
-        answers = iter([by_id[call_id] for call_id in self._open_calls] if is_by_id else stored)
-        results = [self._result(call_id, next(answers, None), clear_results) for call_id in self._open_calls]
+        stored = blocks.results_for([self._stored_ids[call_id] for call_id in self._open_calls], content)
+        results = [
+            self._result(call_id, None if at is None else content[at], clear_results)
+            for call_id, at in zip(self._open_calls, stored, strict=True)
+        ]
         self._open_calls = []
         rest = [b for b in content if b.get("type") != "tool_result" and not blocks.is_blank_text(b)]
         self._add("user", results + rest)
 
     def _call(self, block: Block) -> Block:
         call_id = _legal_name(str(block.get("id", "")))
-        while call_id in self._used_ids:
-            call_id = hashlib.sha256(f"{call_id}{len(self._used_ids)}".encode()).hexdigest()[:24]
-        self._used_ids.add(call_id)
+        while call_id in self._stored_ids:
+            call_id = hashlib.sha256(f"{call_id}{len(self._stored_ids)}".encode()).hexdigest()[:24]
+        self._stored_ids[call_id] = str(block.get("id", ""))
         arguments = block.get("input")
         return {
             **block,

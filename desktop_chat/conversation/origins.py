@@ -78,20 +78,20 @@ def _readable_block(block: Any) -> Block:
     if not isinstance(block["type"], str):
         return {"type": UNREADABLE, "value": block}
     if block["type"] == "tool_result":
-        return {**block, "content": readable_content(block.get("content"))}
+        content = block.get("content")
+        # A value that its program forgot to turn into text reads as our own tools' values do.
+        is_value = isinstance(content, dict | int | float) or (
+            isinstance(content, list) and not all(isinstance(item, dict) for item in content)
+        )
+        return {**block, "content": [blocks.json_block(content)] if is_value else readable_content(content)}
     return block
 
 
 def paired_results(reply: Message | None, following: list[Block]) -> dict[int, int]:
     """For each answered call's position, the position of its result in the next message."""
-    waiting: dict[str, list[int]] = {}
-    for call in reply.calls if reply and reply.role == "assistant" else ():
-        waiting.setdefault(call.id, []).append(call.position)
-    pairs = {}
-    for position, block in enumerate(following):
-        if block.get("type") == "tool_result" and (calls := waiting.get(str(block.get("tool_use_id")))):
-            pairs[calls.pop(0)] = position
-    return pairs
+    calls = reply.calls if reply and reply.role == "assistant" else []
+    found = blocks.results_for([call.id for call in calls], following) if calls else []
+    return {call.position: at for call, at in zip(calls, found, strict=True) if at is not None}
 
 
 def records_of(log: Log, first_id: int, first_run: int, setup: str) -> Iterator[tuple[Message, list[Run]]]:

@@ -3,12 +3,12 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import takewhile
 from typing import NamedTuple
 
 from desktop_chat.conversation import wording
 from desktop_chat.conversation.attempts import Attempt
-from desktop_chat.conversation.blocks import Block, Call
+from desktop_chat.conversation.blocks import Block, Call, results_for
 from desktop_chat.conversation.jsontext import to_wire
 from desktop_chat.conversation.messages import Message
 from desktop_chat.conversation.runs import Run
@@ -38,16 +38,16 @@ class Recorded(NamedTuple):
 
 def recorded_calls(conversation: Conversation, branch: Sequence[Message]) -> list[Recorded]:
     found = []
-    for message, following in pairwise([*branch, None]):
-        if message and message.calls:
-            runs = {run.position: run for run in conversation.current_runs(message.id, following)}
-            results = [b for b in (following.content if following else []) if b.get("type") == "tool_result"]
-            for call in message.calls:
-                result = next((block for block in results if block.get("tool_use_id") == call.id), None)
-                # Some servers give every call the same id.
-                if result:
-                    results.remove(result)
-                found.append(Recorded(call, result, runs.get(call.position)))
+    for index, message in enumerate(branch):
+        if not message.calls:
+            continue
+        # Another program may give each result a message of its own.
+        later = (branch[at] for at in range(index + 1, len(branch)))
+        answers = list(takewhile(lambda other: other.role == "user", later))
+        runs = {run.position: run for run in conversation.current_runs(message.id, next(iter(answers), None))}
+        content = [block for answer in answers for block in answer.content]
+        for call, at in zip(message.calls, results_for([c.id for c in message.calls], content), strict=True):
+            found.append(Recorded(call, None if at is None else content[at], runs.get(call.position)))
     return found
 
 

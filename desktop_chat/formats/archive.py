@@ -1,7 +1,6 @@
 """Our own archive: one JSON file, with a record on each line."""
 
 import json
-import re
 from typing import Any
 
 import msgspec
@@ -9,17 +8,14 @@ import msgspec
 from desktop_chat.conversation.archive import Archive
 from desktop_chat.conversation.jsontext import to_storage
 from desktop_chat.formats.archive_checks import check
+from desktop_chat.formats.files import ARCHIVE_NAME
 
-NAME = "desktop-chat-archive"
 VERSION = 1
 MAX_BYTES = 1_000_000_000
 
-_MARK = re.compile(rf'(?<!\\)"format"\s*:\s*"{NAME}"')
-_PEEK = 4096
-
 
 def export(archive: Archive) -> str:
-    fields = {"format": NAME, "version": VERSION, **msgspec.structs.asdict(archive)}
+    fields = {"format": ARCHIVE_NAME, "version": VERSION, **msgspec.structs.asdict(archive)}
     return "{\n" + ",\n".join(f'"{name}": {_written(value)}' for name, value in fields.items()) + "\n}\n"
 
 
@@ -27,11 +23,6 @@ def _written(value: object) -> str:
     if isinstance(value, list) and value:
         return "[\n" + ",\n".join(to_storage(item).decode() for item in value) + "\n]"
     return to_storage(value).decode()
-
-
-def is_archive(data: bytes) -> bool:
-    """Looks only at the start. Dropping zero bytes lets the mark show in UTF-16 too."""
-    return bool(_MARK.search(data[:_PEEK].replace(b"\0", b"").decode("latin-1")))
 
 
 def read(data: bytes) -> Archive:
@@ -43,7 +34,7 @@ def read(data: bytes) -> Archive:
         fields = json.loads(data, object_hook=lambda value: value, parse_constant=_refuse_constant)
     except RecursionError as error:
         raise ValueError("it is nested too deeply") from error
-    if not isinstance(fields, dict) or fields.get("format") != NAME:
+    if not isinstance(fields, dict) or fields.get("format") != ARCHIVE_NAME:
         raise ValueError("it is not a Desktop Chat archive")
     if fields.get("version") != VERSION:
         raise ValueError(f"its version is not {VERSION}; a newer Desktop Chat may be able to open it")

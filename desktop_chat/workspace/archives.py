@@ -14,14 +14,12 @@ from desktop_chat.conversation.messages import BEDROCK
 from desktop_chat.conversation.options import Options
 from desktop_chat.conversation.wording import one_line
 from desktop_chat.formats import archive as archive_file
-from desktop_chat.formats.archive import is_archive
+from desktop_chat.formats.files import is_archive
 from desktop_chat.store.archive import ArchiveStore
 from desktop_chat.store.database import StoreError
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.custody import ChatError
 from desktop_chat.workspace.workspace import Workspace
-
-__all__ = ["archived_head", "export_archive", "import_archive", "is_archive"]
 
 
 async def export_archive(workspace: Workspace, chat: Chat) -> str:

@@ -1,7 +1,6 @@
 """Exports, the same from the menu and the command line."""
 
 import asyncio
-import re
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -23,7 +22,7 @@ from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.custody import ChatError
 from desktop_chat.workspace.inspection import all_steps, attempt_of, exchange
 from desktop_chat.workspace.log_import import imported_body
-from desktop_chat.workspace.sent_requests import api_call
+from desktop_chat.workspace.sent_requests import anthropic_model_id, api_call, bedrock_model_id
 from desktop_chat.workspace.workspace import Workspace
 
 
@@ -37,18 +36,14 @@ async def _anthropic(chat: Chat) -> str:
     if imported := await imported_body(chat, "anthropic"):
         return pretty(imported) + "\n"
     body = await chat.request_body("anthropic")
-    return anthropic_request.export(
-        {**body, "model": re.sub(r"^.*anthropic\.(claude-.*?)(-v\d[:\d]*)?$", r"\1", body["model"])}
-    )
+    return anthropic_request.export({**body, "model": anthropic_model_id(body["model"])})
 
 
 async def _converse(chat: Chat) -> str:
     if imported := await imported_body(chat, "converse"):
         return pretty(imported) + "\n"
     body = await chat.request_body(BEDROCK)
-    return converse_request.export(
-        {**body, "model": re.sub(r"^claude-", "global.anthropic.claude-", body["model"])}
-    )
+    return converse_request.export({**body, "model": bedrock_model_id(body["model"])})
 
 
 async def _har(chat: Chat) -> str:

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Callable
 from pathlib import Path
 
-from desktop_chat.formats.files import read_input
+from desktop_chat.formats.files import is_archive, read_input
 from desktop_chat.formats.reading import UnreadableLog, read_logs
-from desktop_chat.workspace.archives import import_archive, is_archive
+from desktop_chat.workspace.archives import import_archive
 from desktop_chat.workspace.custody import ChatError
 from desktop_chat.workspace.log_import import store_log
 from desktop_chat.workspace.workspace import Workspace

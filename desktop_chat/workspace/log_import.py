@@ -118,12 +118,17 @@ async def source_log(chat: Chat) -> Log:
     return replace(origin.log, body={**origin.log.body, "messages": list(map(source_of, messages))})
 
 
-async def imported_body(chat: Chat, dialect: Dialect) -> dict[str, Any] | None:
-    """While the log's own branch is on screen: the log unrepaired, in this dialect. Else None."""
+async def shown_log(chat: Chat) -> Log | None:
+    """While the log's own branch is on screen."""
     origin = chat.conversation.origin
-    if origin is None or chat.conversation.head != origin.count:
+    return await source_log(chat) if origin and chat.conversation.head == origin.count else None
+
+
+async def imported_body(chat: Chat, dialect: Dialect) -> dict[str, Any] | None:
+    """The shown log unrepaired, in this dialect."""
+    origin, log = chat.conversation.origin, await shown_log(chat)
+    if origin is None or log is None:
         return None
-    log = await source_log(chat)
     if log.dialect == dialect:
         return log.body
     if not origin.errors:
@@ -155,7 +160,9 @@ def repair(chat: Chat) -> Action:
         diff = await asyncio.to_thread(body_diff, broken.body, mended.body)
         root = journal.conversation.next_id
         if mended.has_setup:
-            chat.set_options(replace(chat.options, definitions=_definitions(mended.body)))
+            is_logs_model = chat.options.model == broken.body.get("model")
+            model = mended.body.get("model", chat.options.model) if is_logs_model else chat.options.model
+            chat.set_options(replace(chat.options, model=model, definitions=_definitions(mended.body)))
         try:
             await _adopt(journal, mended, lambda count: None)
         finally:

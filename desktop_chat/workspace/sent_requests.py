@@ -3,21 +3,28 @@
 import asyncio
 import json
 import re
+from typing import Any
 
 from desktop_chat.config.profiles import ANTHROPIC_ADDRESS, origin_of
 from desktop_chat.conversation.attempts import Attempt
 from desktop_chat.conversation.converse import to_converse
 from desktop_chat.conversation.jsontext import to_wire
+from desktop_chat.conversation.logs import Log
 from desktop_chat.conversation.messages import BEDROCK
+from desktop_chat.conversation.options import Options
 from desktop_chat.conversation.timeline import steps_along
 from desktop_chat.formats.calling import ApiCall
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.custody import ChatError
 from desktop_chat.workspace.inspection import all_steps, attempt_of, exchange
+from desktop_chat.workspace.log_import import shown_log
 
 
 async def api_call(chat: Chat, number: int | None) -> ApiCall:
-    """With no number: the last one sent on this branch, or else the one that would continue it."""
+    """With no number: a log's own, the last one sent on this branch, or the one that would continue it."""
+    if number is None and (log := await shown_log(chat)) and (body := _request_in(log, chat.options)):
+        sent = await asyncio.to_thread(to_wire, body)
+        return await _call(chat, BEDROCK if log.dialect == "converse" else "anthropic", sent, None)
     for attempt in _candidates(chat, number):
         if sent := (await exchange(chat, attempt)).request:
             return await _call(chat, attempt.provider, sent, attempt)
@@ -26,6 +33,29 @@ async def api_call(chat: Chat, number: int | None) -> ApiCall:
     provider, body = chat.backend(chat.options).provider, await chat.request_body()
     sent = await asyncio.to_thread(lambda: to_wire(to_converse(body) if provider == BEDROCK else body))
     return await _call(chat, provider, sent, None)
+
+
+def _request_in(log: Log, options: Options) -> dict[str, Any] | None:
+    """Faults and all, with only the settings added that a bare message list lacks."""
+    messages = log.body["messages"][: -1 if log.ends_with_response else None]
+    if not messages:
+        return None
+    body = {**log.body, "messages": messages}
+    if log.dialect == "converse":
+        return {"modelId": bedrock_model_id(options.model)} | body
+    # An InvokeModel body is Anthropic's, but for its version and its model's id.
+    if body.pop("anthropic_version", None):
+        body["model"] = anthropic_model_id(str(body.get("model", options.model)))
+    defaults = {"model": anthropic_model_id(options.model), "max_tokens": options.max_tokens}
+    return body if log.has_setup else defaults | body
+
+
+def anthropic_model_id(model: str) -> str:
+    return re.sub(r"^.*anthropic\.(claude-.*?)(-v\d[:\d]*)?$", r"\1", model)
+
+
+def bedrock_model_id(model: str) -> str:
+    return re.sub(r"^claude-", "global.anthropic.claude-", model)
 
 
 def _candidates(chat: Chat, number: int | None) -> list[Attempt]:

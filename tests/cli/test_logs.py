@@ -4,12 +4,14 @@ import json
 
 import pytest
 
+from desktop_chat.conversation.options import DEFAULT_MODEL
 from desktop_chat.formats.reading import read_logs
 from desktop_chat.workspace.exports import export_text
 from desktop_chat.workspace.importing import import_file
+from desktop_chat.workspace.log_import import repair
 from tests.support.commands import finished, started
 from tests.support.driving import runs
-from tests.support.logs import BROKEN
+from tests.support.logs import BROKEN, asks, request, result
 
 
 def run(server, *arguments, typed=None):
@@ -80,3 +82,72 @@ async def test_every_recorded_request_and_log_imports_with_its_calls_and_results
                 ), path
                 calls += len(answered)
     assert calls > 20
+
+
+SPLIT = request(asks("a", "b"), *({"role": "user", "content": [result(id_)]} for id_ in "ab"))
+AS_VALUE = request(asks("a"), {"role": "user", "content": [{**result("a"), "content": {"sent": True}}]})
+CONVERSE = {"modelId": "us.anthropic.claude-haiku-4-5", "messages": [{"role": "user", "content": "Hi"}]}
+
+
+def imported(server, body):
+    return json.loads(run(server, "import", "-", "--json", typed=json.dumps(body))[1])[0]["id"]
+
+
+@pytest.mark.parametrize(("body", "path"), [(BROKEN, "/v1/messages"), (CONVERSE, "haiku-4-5/converse")])
+def test_a_script_repeats_the_logs_own_request(server, body, path):
+    script = run(server, "export", imported(server, body), "--format", "curl")[1]
+    sent = json.loads(script.split("<<'JSON'")[1].removesuffix("JSON\n"))
+    assert path in script and sent == {name: value for name, value in body.items() if name != "modelId"}
+
+
+def test_results_in_messages_of_their_own_reach_their_calls(server):
+    assert run(server, "ask", "Go", "--continue", imported(server, SPLIT))[0] == 0
+    sent = server.requests[-1].body["messages"][2]["content"][:2]
+    assert [(block["tool_use_id"], block["content"][0]["text"]) for block in sent] == [
+        (id_, f"{id_} is shipped") for id_ in "ab"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("body", "returned", "code"), [(SPLIT, "a is shipped", 1), (AS_VALUE, {"sent": True}, 0)]
+)
+def test_replay_compares_results_however_the_log_holds_them(server, tmp_path, body, returned, code):
+    (tmp_path / "mine.py").write_text(f"def orders():\n    return {returned!r}\n")
+    ended = run(server, "replay", imported(server, body), "--tools", str(tmp_path / "mine.py"), "--yes")
+    assert ended[0] == code and f"{code} changed" in ended[1]
+
+
+def test_fix_answers_a_final_response_and_keeps_a_result_under_a_wrong_role(server):
+    asked = request(asks("a"), {"role": "tool", "tool_use_id": "a", "content": "Shipped"})
+    response = {**asks("b"), "type": "message", "stop_reason": "tool_use"}
+    fixed = run(server, "check", "-", "--fix", typed=f"{json.dumps(asked)}\n{json.dumps(response)}")[1]
+    messages = json.loads(fixed)["messages"]
+    assert messages[2]["content"][0]["content"] == [{"type": "text", "text": "Shipped"}]
+    assert len(messages) == 5 and run(server, "check", "-", typed=fixed)[0] == 0
+
+
+def test_check_does_not_take_an_archive_for_a_request(server):
+    archive = run(server, "export", imported(server, BROKEN), "--format", "archive")[1]
+    code, _, errors = run(server, "check", "-", typed=archive)
+    assert code == 2 and "is an archive" in errors
+
+
+@pytest.mark.parametrize(
+    ("error", "advice"),
+    [
+        ("TypeError: Object of type ToolUseBlock is not JSON serializable", "to_dict()"),
+        ("AttributeError: 'ToolUseBlock' object has no attribute 'text'", "each block's type"),
+        ("KeyError: 'city'", "your program's error, not the API's: KeyError: 'city'"),
+    ],
+)
+def test_a_traceback_with_no_api_error_is_explained(server, error, advice):
+    traceback = f'Traceback (most recent call last):\n  File "a.py", line 1, in <module>\n{error}\n'
+    assert advice in run(server, "check", "-", typed=traceback)[1]
+
+
+async def test_a_repair_takes_the_model_that_its_difference_shows(workspace, tmp_path):
+    (tmp_path / "log.json").write_text(json.dumps({**BROKEN, "model": "claude-sonnet-4-5"}))
+    chat = workspace.open(*await import_file(workspace, tmp_path / "log.json"))
+    await repair(chat)
+    await chat.settled()
+    assert chat.options.model == DEFAULT_MODEL and DEFAULT_MODEL in chat.conversation.origin.repair_diff

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from desktop_chat.workspace.archives import import_archive, is_archive
+from desktop_chat.formats.files import is_archive
+from desktop_chat.workspace.archives import import_archive
 from desktop_chat.workspace.custody import ChatError
 from desktop_chat.workspace.exports import export_text
 from desktop_chat.workspace.importing import import_file

@@ -134,6 +134,17 @@ _KNOWN: list[tuple[str, Fault]] = [
         Fault("The API did not accept the credentials.", "Check the key. The messages are not at fault."),
     ),
     (
+        r"Object of type \w*(Block|Message) is not JSON serializable",
+        Fault("The SDK's objects are not plain JSON.", "Call to_dict() on each block before json.dumps."),
+    ),
+    (
+        r"'\w+Block' object has no attribute",
+        Fault(
+            "The code expects one kind of block, but a reply mixes text, thinking and calls in any order.",
+            "Go through response.content, and look at each block's type.",
+        ),
+    ),
+    (
         r"rate_limit_error|overloaded_error|ThrottlingException",
         Fault(
             "The API is busy, or a rate limit was reached.",
@@ -165,10 +176,15 @@ def explain_error(text: str) -> Explanation | None:
     fault = next((fault for pattern, fault in _KNOWN if re.search(pattern, said)), None)
     if fault is None:
         marker = _API_ERROR.search(said)
-        if marker is None:
+        if marker:
+            line_start = said.rfind("\n", 0, marker.start()) + 1
+            cause = f"The API refused the request: {one_line(said[line_start:], 400)}"
+        elif is_traceback:
+            cause = (
+                f"This is your program's error, not the API's: {one_line(text.strip().splitlines()[-1], 400)}"
+            )
+        else:
             return None
-        line_start = said.rfind("\n", 0, marker.start()) + 1
-        cause = f"The API refused the request: {one_line(said[line_start:], 400)}"
         fault = Fault(cause, "Save the request, and open that file to have it checked.")
     is_boto3 = _BEDROCK.search(text) and not re.search(r"anthropic\.\w+Error", text)
     return Explanation(

@@ -67,6 +67,8 @@ ANTHROPIC = Spelling(
     other_settings=frozenset(
         {"stream", "container", "cache_control", "metadata", "diagnostics", "output_config.format"}
         | {"inference_geo", "service_tier", "speed", "user_profile_id", "workspace_id"}
+        # For Bedrock's InvokeModel.
+        | {"anthropic_version", "anthropic_beta"}
     ),
 )
 CONVERSE = Spelling(

@@ -20,6 +20,7 @@ from desktop_chat.conversation.rules.values import as_text
 
 NO_START = "(The start of this conversation is missing.)"
 _OWNERS = {"tool_use": "assistant", "thinking": "assistant", "tool_result": "user"}
+_RESULT_IDS = ("tool_call_id", "tool_use_id", "toolUseId")
 _MODEL_ROLES = ("assistant", "model", "ai", "bot")
 
 
@@ -82,16 +83,15 @@ def _role(message: Json, previous: str, path: str, report: Report) -> str:
 def _parts(message: Json, path: str, report: Report, *, is_response: bool) -> list[Part]:
     content = message.get("content")
     calls = _openai_calls(message.get("tool_calls"), f"{path}.tool_calls", report)
-    if extra := message.keys() - {"role", "content", "tool_call_id", *["tool_calls"] * bool(calls)}:
+    result_id = next((name for name in _RESULT_IDS if name in message), None)
+    if extra := message.keys() - {"role", "content", result_id, *["tool_calls"] * bool(calls)}:
         mistake = "The whole response is appended." * bool(extra & {"usage", "stop_reason"})
         report.add(path, faults.MESSAGE_FIELDS, ", ".join(sorted(extra)), mistake=mistake)
-    if "tool_call_id" in message:
-        report.add(f"{path}.tool_call_id", faults.OPENAI_SPELLING)
+    if result_id:
+        report.add(f"{path}.{result_id}", faults.OPENAI_SPELLING)
         spelling = report.spelling
         output = content if isinstance(content, list) else [spelling.text(as_text(content))]
-        content = [
-            spelling.block("tool_result", {spelling.result_id: message["tool_call_id"], "content": output})
-        ]
+        content = [spelling.block("tool_result", {spelling.result_id: message[result_id], "content": output})]
     found = len(report.problems)
     parts = [] if calls and not content else read_content(content, f"{path}.content", report)
     blank = faults.TOLERATED_BLANK if is_response else faults.BLANK_TEXT
