@@ -61,6 +61,9 @@ async def exchange(chat: Chat, attempt: Attempt) -> Exchange:
 
 def previous_attempt(conversation: Conversation, attempt: Attempt) -> Attempt | None:
     """The last one sent before it, for the same message, the one it replaced, or the nearest above."""
+    # Or the first request after a long import would search all of it.
+    if attempt.id == 1:
+        return None
     path = conversation.path_to(attempt.parent)
     siblings = conversation.siblings(attempt.parent)
     # On a new branch, what matters is how it differs from the branch that it replaced.
@@ -77,10 +80,11 @@ def previous_attempt(conversation: Conversation, attempt: Attempt) -> Attempt | 
 
 async def changes_in(chat: Chat, attempt: Attempt) -> changes.Changes | None:
     """None for a request that was never sent."""
-    previous = previous_attempt(chat.conversation, attempt)
-    before, after = previous and await exchange(chat, previous), await exchange(chat, attempt)
+    after = await exchange(chat, attempt)
     if not after.request:
         return None
+    previous = previous_attempt(chat.conversation, attempt)
+    before = previous and await exchange(chat, previous)
     return await asyncio.to_thread(lambda: changes.compare(_sent(before) if before else None, _sent(after)))
 
 
