@@ -11,7 +11,7 @@ from desktop_chat.conversation.blocks import Block
 from desktop_chat.conversation.converse import block_from_converse
 from desktop_chat.conversation.logs import Log, ReplyFacts
 from desktop_chat.conversation.messages import BEDROCK, ROOT, Message, Reply
-from desktop_chat.conversation.rules import Problem
+from desktop_chat.conversation.problems import Problem
 from desktop_chat.conversation.runs import Run
 
 UNREADABLE = "unreadable"

@@ -1,7 +1,7 @@
 """A conversation: an append-only tree of messages, with the records that hang on them."""
 
 from collections.abc import Iterator
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from msgspec import Struct
 
@@ -169,6 +169,12 @@ class Conversation:
         if parent_id not in self._attempts:
             self._attempts[parent_id] = self._records.attempts(parent_id)
         return self._attempts[parent_id]
+
+    def definition_seen(self, run: Run) -> dict[str, Any] | None:
+        """The tool as the model saw it when it made the call."""
+        reply = self.message(run.message).reply
+        tools = self.setup(reply.setup).tools if reply and reply.setup else []
+        return next((tool for tool in tools if tool["name"] == run.tool), None)
 
     def setup(self, digest: str) -> Setup:
         if digest not in self._setups:

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 
-FRAME = 1 / 25
+FRAME = 1 / 20
 UNPACED_CHUNKS = 40
 """Short replies, such as most tool calls, are never held back."""
 BACKLOG_BYTES = 32_000

@@ -28,7 +28,6 @@ from desktop_chat.qt.sidebar.sidebar import Sidebar
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.theme import Theme
 from desktop_chat.qt.toolbench.actions import ToolActions
-from desktop_chat.workspace.exports import FORMATS, export_file
 from desktop_chat.workspace.workspace import Workspace
 
 Keys = QKeySequence.StandardKey
@@ -94,8 +93,8 @@ class Menus(QMenuBar):
         self._add(menu, "&Open a log…", self.open_requested.emit, Keys.Open)
         self._add(menu, "Open from the &clipboard", self.paste_requested.emit, "Ctrl+Shift+V")
         exports = menu.addMenu("&Export as")
-        for name, kind in FORMATS.items():
-            self._add(exports, f"{kind.title}…", partial(self._export, name), when=self._is_saved)
+        exports.aboutToShow.connect(partial(self._fill_exports, exports))
+        self._conditions.append((exports.menuAction(), self._is_saved))
         menu.addSeparator()
         self._add(menu, "&Settings…", self.settings_requested.emit, "Ctrl+,").setMenuRole(
             QAction.MenuRole.PreferencesRole
@@ -207,7 +206,17 @@ class Menus(QMenuBar):
         box.setIconPixmap(QApplication.windowIcon().pixmap(48))
         controls.open_dialog(box)
 
+    def _fill_exports(self, menu: QMenu) -> None:
+        """On first use, as the formats would slow the launch."""
+        from desktop_chat.workspace.exports import FORMATS
+
+        if menu.isEmpty():
+            for name, kind in FORMATS.items():
+                self._add(menu, f"{kind.title}…", partial(self._export, name))
+
     def _export(self, format_name: str) -> None:
+        from desktop_chat.workspace.exports import FORMATS, export_file
+
         chat_id = self._page.chat.id
         title, suffix, _ = FORMATS[format_name]
         dialog = QFileDialog(

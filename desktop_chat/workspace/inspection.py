@@ -44,13 +44,6 @@ def attempt_of(conversation: Conversation, step: Step) -> Attempt:
     return next(attempt for attempt in conversation.attempts(step.message) if attempt.id == step.id)
 
 
-def definition_seen(conversation: Conversation, run: Run) -> dict[str, Any] | None:
-    """The tool as the model saw it when it made the call."""
-    reply = conversation.message(run.message).reply
-    tools = conversation.setup(reply.setup).tools if reply and reply.setup else []
-    return next((tool for tool in tools if tool["name"] == run.tool), None)
-
-
 async def exchange(chat: Chat, attempt: Attempt) -> Exchange:
     records = chat.journal.records
     await records.commit()

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit
 from desktop_chat.qt.transcript.small_widgets import FooterWidget
 from tests.support.driving import sent_texts
 from tests.support.replies import Hold, Reply, call
-from tests.support.window import find_button, labels, until
+from tests.support.window import find_button, labels, menu_item, until
 
 
 def click_title(user, title):
@@ -139,6 +139,7 @@ async def test_what_another_process_stores_appears(user, launcher, home):
 
 async def test_export_from_the_menu(user, tmp_path):
     await user.ask("Export me")
+    menu_item(user.window.menuBar(), "Export as").menu().popup(user.window.pos())
     await user.choose("Anthropic request")
     dialog = await user.dialog()
     dialog.findChild(QLineEdit, "fileNameEdit").setText(str(tmp_path / "out.json"))

@@ -4,21 +4,10 @@ from dataclasses import dataclass, field
 
 from msgspec import Struct
 
+from desktop_chat.conversation.problems import Problem
 from desktop_chat.conversation.rules.faults import Fault
 from desktop_chat.conversation.rules.spelling import Spelling
 from desktop_chat.conversation.wording import one_line
-
-
-class Problem(Struct, frozen=True):
-    path: str
-    cause: str
-    remedy: str
-    is_warning: bool = False
-    mistake: str = ""
-    """The coding mistake, where the pattern shows it."""
-
-    def __str__(self) -> str:
-        return f"{self.path}: {self.cause}"
 
 
 class Findings(Struct, frozen=True):

@@ -7,10 +7,11 @@ from msgspec.structs import replace
 
 from desktop_chat.conversation.converse.tools import PLACEHOLDER_TOOL
 from desktop_chat.conversation.logs import Log
+from desktop_chat.conversation.problems import Problem
 from desktop_chat.conversation.rules import faults
 from desktop_chat.conversation.rules.content import Part, read_content, text_part, without_blanks
 from desktop_chat.conversation.rules.pairing import pair
-from desktop_chat.conversation.rules.report import Findings, Problem, Report
+from desktop_chat.conversation.rules.report import Findings, Report
 from desktop_chat.conversation.rules.settings import Settings
 from desktop_chat.conversation.rules.spelling import ANTHROPIC, CONVERSE, Json
 from desktop_chat.conversation.rules.tools import Tools, definition, mend_calls, read_choice, read_tools

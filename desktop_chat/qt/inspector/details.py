@@ -20,7 +20,6 @@ from desktop_chat.qt.viewer.payload import ArgumentsPayload, ContentPayload, Log
 from desktop_chat.qt.viewer.viewer import Viewer, ViewerState
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.exports import FORMATS, SCRIPTS, script_text
-from desktop_chat.workspace.inspection import definition_seen
 
 
 class Details(QObject):
@@ -123,7 +122,7 @@ class Details(QObject):
         )
         verdict = Verdict(self._tasks)
         verdict.setFont(theme.small_font())
-        definition = definition_seen(chat.conversation, run)
+        definition = chat.conversation.definition_seen(run)
         checked = jsontext.pretty(run.arguments) if fragment is None or run.has_edited_arguments else fragment
         verdict.check(checked, definition and definition["input_schema"])
         as_run = [("As run", ArgumentsPayload(run.arguments, None, run.arguments))] * run.has_edited_arguments
@@ -138,7 +137,7 @@ class Details(QObject):
         return self._versions(sent, *returned * (run.altered is not None))
 
     def _schema(self, chat: Chat, run: Run) -> QWidget:
-        definition = definition_seen(chat.conversation, run)
+        definition = chat.conversation.definition_seen(run)
         return (
             self._versions(("", Payload(definition)))
             if definition

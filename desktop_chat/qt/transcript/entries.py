@@ -33,7 +33,6 @@ from desktop_chat.qt.transcript.rows import (
 )
 from desktop_chat.qt.transcript.text_rows import TextRows
 from desktop_chat.workspace.chat import Chat
-from desktop_chat.workspace.inspection import definition_seen
 
 GAP = 8
 TURN_GAP = 18
@@ -284,7 +283,7 @@ class Entry:
                 content.raw_results.get(position),
             )
         if run and run.pause:
-            definition = definition_seen(self._chat.conversation, run)
+            definition = self._chat.conversation.definition_seen(run)
             row.draft = self._panels.draft(run, self._chat.conversation)
             row.schema = definition and definition["input_schema"]
         yield row
