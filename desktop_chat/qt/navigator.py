@@ -11,7 +11,7 @@ from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.desk import Desk
 from desktop_chat.workspace.workspace import Workspace
 
-OTHER_PROCESSES_MILLISECONDS = 2000
+OTHER_PROCESSES_MILLISECONDS = 3000
 
 
 class Navigator(QObject):

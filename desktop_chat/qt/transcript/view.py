@@ -22,7 +22,7 @@ from desktop_chat.qt.transcript.selection import Selection
 from desktop_chat.qt.transcript.text_widget import TextWidget
 from desktop_chat.workspace.chat import Chat
 
-FRAME_MILLISECONDS = 33
+FRAME_MILLISECONDS = 50
 
 
 class Transcript(Scroller):
