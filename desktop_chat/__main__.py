@@ -1,12 +1,18 @@
 """The entry point. It joins the two front ends, and loads only the one that is used."""
 
+import gc
 import sys
 from pathlib import Path
 
+from desktop_chat.collector import collector_paused
+
 
 def open_window(target: str | Path | bytes | None = None) -> int:
-    from desktop_chat.qt.application import run
+    # Modules and classes are never garbage, and searching them would delay the first paint.
+    with collector_paused():
+        from desktop_chat.qt.application import run
 
+        gc.freeze()
     return run(target)
 
 

@@ -31,7 +31,7 @@ def bare():
 
 def application(scene=None, *arguments):
     from desktop_chat.__main__ import open_window
-    from desktop_chat.qt.window import MainWindow
+    from desktop_chat.collector import collector_paused
 
     def start(window):
         if scene:
@@ -39,8 +39,12 @@ def application(scene=None, *arguments):
 
             play(scene, window, arguments)
 
-    on_first_paint(MainWindow, start)
-    open_window()
+    # The product makes this import inside open_window, with the collector paused.
+    with collector_paused():
+        from desktop_chat.qt.window import MainWindow
+
+        on_first_paint(MainWindow, start)
+        open_window()
 
 
 if __name__ == "__main__":
