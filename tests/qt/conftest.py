@@ -1,4 +1,5 @@
 import gc
+from types import SimpleNamespace
 
 import pytest
 from PySide6.QtCore import QObject, QUrl, Slot
@@ -12,8 +13,9 @@ from tests.support.window import User
 @pytest.fixture
 def runner(qapp, loop_errors, monkeypatch):
     """Everything here runs on the Qt event loop, as in the application."""
-    # pytest-qt spins Qt between a test's phases, which would step tasks while their loop is not running.
+    # pytest-qt and qasync spin Qt between a test's phases, which would step tasks with no loop running.
     monkeypatch.setattr("pytestqt.plugin._process_events", lambda: None)
+    monkeypatch.setattr(qapp, "eventDispatcher", lambda: SimpleNamespace(processEvents=lambda flags: None))
     qapp.setQuitOnLastWindowClosed(False)
     with qt_runner(qapp) as loop_runner:
         loop_runner.get_loop().set_exception_handler(lambda _, context: loop_errors.append(context))
@@ -33,7 +35,7 @@ def open_window(launcher, runner, theme, caplog, monkeypatch):
     users, run = [], runner.run
 
     async def until_quiet(work):
-        """qasync spins Qt once more after its loop has ended, so nothing may be pending then."""
+        """What a phase started ends within it."""
         try:
             return await work
         finally:
