@@ -23,11 +23,13 @@ async def import_and_list(workspace: Workspace, path: Path, *, as_json: bool, sh
     from desktop_chat.workspace.import_process import PROGRESS_PREFIX
     from desktop_chat.workspace.importing import import_file
 
+    def tell(share: float) -> None:
+        if shows_progress:
+            say(f"{PROGRESS_PREFIX}{share:.3f}")
+
     # Reading makes millions of objects and no cycles, so collecting would only take time.
     with collector_paused():
-        ids = await import_file(
-            workspace, path, (lambda share: say(f"{PROGRESS_PREFIX}{share:.3f}")) if shows_progress else None
-        )
+        ids = await import_file(workspace, path, tell)
     summaries = {summary.id: summary for summary in workspace.summaries()}
     print_summaries([summaries[id_] for id_ in ids], as_json=as_json)
 

@@ -11,7 +11,7 @@ from desktop_chat.conversation import blocks
 from desktop_chat.conversation.blocks import Block
 from desktop_chat.conversation.converse.travel import Journey
 from desktop_chat.conversation.jsontext import to_storage, to_wire
-from desktop_chat.conversation.messages import Message, Trim
+from desktop_chat.conversation.messages import Message, Trim, answers_in
 from desktop_chat.conversation.options import Setup
 
 CLEARED = "(This result was cleared to make room. Call the tool again if you need it.)"
@@ -45,8 +45,7 @@ def sendable_history(
         assert message is not None
         if message.role == "user":
             said += journey.content_of(message)
-            # Another program may give each result a message of its own.
-            if not (following and following.role == "user" and following.is_imported):
+            if following is None or len(answers_in([message, following])) == 1:
                 writer.add_user(said, clear_results=message.id < trim.results_before)
                 said = []
             continue

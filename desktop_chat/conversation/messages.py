@@ -1,10 +1,11 @@
 """A message is one immutable node of a conversation's tree."""
 
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from msgspec import Struct
 
-from desktop_chat.conversation.blocks import Block, Call, calls_in, text_of
+from desktop_chat.conversation.blocks import Block, Call, calls_in, results_for, text_of
 
 ROOT = 0
 """The parent of a conversation's first message."""
@@ -123,3 +124,22 @@ class Message(Struct, frozen=True, omit_defaults=True, kw_only=True):
         """Whether this is a whole reply after which the model is asked again."""
         reply = self.reply
         return bool(reply and reply.is_complete and (self.calls or reply.stop_reason == "pause_turn"))
+
+
+def answers_in(later: Iterable[Message]) -> list[Message]:
+    """Of the messages after a reply, those with its results. Another program may give each its own."""
+    answers: list[Message] = []
+    for message in later:
+        if message.role != "user" or (answers and not message.is_imported):
+            break
+        answers.append(message)
+    return answers
+
+
+def paired_results(reply: Message, later: Iterable[Message]) -> dict[int, tuple[Message, int]]:
+    """By each answered call's position: the message that holds its result, and where."""
+    calls = reply.calls if reply.role == "assistant" else []
+    answers = answers_in(later) if calls else []
+    places = [(answer, position) for answer in answers for position in range(len(answer.content))]
+    found = results_for([call.id for call in calls], [answer.content[at] for answer, at in places])
+    return {call.position: places[at] for call, at in zip(calls, found, strict=True) if at is not None}

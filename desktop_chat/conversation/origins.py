@@ -1,16 +1,18 @@
 """Where an imported conversation came from, and its log as messages and runs."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from desktop_chat.conversation import blocks
 from desktop_chat.conversation.blocks import Block
 from desktop_chat.conversation.converse import block_from_converse
 from desktop_chat.conversation.logs import Log, ReplyFacts
-from desktop_chat.conversation.messages import BEDROCK, ROOT, Message, Reply
+from desktop_chat.conversation.messages import BEDROCK, ROOT, Message, Reply, paired_results
 from desktop_chat.conversation.problems import Problem
 from desktop_chat.conversation.runs import Run
 
@@ -87,49 +89,41 @@ def _readable_block(block: Any) -> Block:
     return block
 
 
-def paired_results(reply: Message | None, following: list[Block]) -> dict[int, int]:
-    """For each answered call's position, the position of its result in the next message."""
-    calls = reply.calls if reply and reply.role == "assistant" else []
-    found = blocks.results_for([call.id for call in calls], following) if calls else []
-    return {call.position: at for call, at in zip(calls, found, strict=True) if at is not None}
-
-
 def records_of(log: Log, first_id: int, first_run: int, setup: str) -> Iterator[tuple[Message, list[Run]]]:
     """Each message, with the runs that it completes. Only the last reply's open calls get waiting runs."""
-    previous: Message | None = None
-    next_run = first_run
-    for index, source in enumerate(log.body["messages"]):
-        is_object = isinstance(source, dict)
-        content = (
-            readable_content(source.get("content")) if is_object else [{"type": UNREADABLE, "value": source}]
-        )
-        is_reply = is_object and source.get("role") == "assistant"
-        pairs = {} if is_reply else paired_results(previous, content)
-        runs = [
-            _run(previous, call, next_run + number, content[pairs[call.position]])
-            for number, call in enumerate(
-                call for call in (previous.calls if previous else ()) if call.position in pairs
-            )
-            if previous
-        ]
-        next_run += len(runs)
-        is_as_read = source == {"role": "assistant" if is_reply else "user", "content": content}
-        previous = Message(
-            id=first_id + index,
-            parent=previous.id if previous else ROOT,
-            role="assistant" if is_reply else "user",
-            content=content,
-            created=log.times.get(index, 0.0),
-            reply=_reply(log, log.replies.get(index, ReplyFacts()), content, setup) if is_reply else None,
-            runs=[run.id for run in runs],
-            is_imported=True,
-            source=None if is_as_read else (source,),
-        )
-        if is_reply and index == len(log.body["messages"]) - 1:
-            runs = [
-                _run(previous, call, next_run + number, None) for number, call in enumerate(previous.calls)
-            ]
-        yield previous, runs
+    count, run_ids = len(log.body["messages"]), itertools.count(first_run)
+    messages = [_message(log, index, first_id, setup) for index in range(count)]
+    runs: list[Run] = []
+    for index, message in enumerate(messages):
+        calls = message.calls if message.reply else []
+        if calls and index == count - 1:
+            yield message, [_run(message, call, next(run_ids), None) for call in calls]
+            return
+        # The first message after a reply names all of its runs, even where later ones hold their results.
+        yield replace(message, runs=[run.id for run in runs]) if runs else message, runs
+        pairs = paired_results(message, (messages[at] for at in range(index + 1, count))) if calls else {}
+        results = {position: answer.content[at] for position, (answer, at) in pairs.items()}
+        runs = [_run(message, c, next(run_ids), results[c.position]) for c in calls if c.position in results]
+
+
+def _message(log: Log, index: int, first_id: int, setup: str) -> Message:
+    source = log.body["messages"][index]
+    is_object = isinstance(source, dict)
+    content = (
+        readable_content(source.get("content")) if is_object else [{"type": UNREADABLE, "value": source}]
+    )
+    is_reply = is_object and source.get("role") == "assistant"
+    is_as_read = source == {"role": "assistant" if is_reply else "user", "content": content}
+    return Message(
+        id=first_id + index,
+        parent=first_id + index - 1 if index else ROOT,
+        role="assistant" if is_reply else "user",
+        content=content,
+        created=log.times.get(index, 0.0),
+        reply=_reply(log, log.replies.get(index, ReplyFacts()), content, setup) if is_reply else None,
+        is_imported=True,
+        source=None if is_as_read else (source,),
+    )
 
 
 def _reply(log: Log, facts: ReplyFacts, content: list[Block], setup: str) -> Reply:

@@ -3,14 +3,13 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from itertools import takewhile
 from typing import NamedTuple
 
 from desktop_chat.conversation import wording
 from desktop_chat.conversation.attempts import Attempt
-from desktop_chat.conversation.blocks import Block, Call, results_for
+from desktop_chat.conversation.blocks import Block, Call
 from desktop_chat.conversation.jsontext import to_wire
-from desktop_chat.conversation.messages import Message
+from desktop_chat.conversation.messages import Message, answers_in, paired_results
 from desktop_chat.conversation.runs import Run
 from desktop_chat.conversation.samples import Choice, choice_of
 from desktop_chat.conversation.tree import Conversation
@@ -41,13 +40,14 @@ def recorded_calls(conversation: Conversation, branch: Sequence[Message]) -> lis
     for index, message in enumerate(branch):
         if not message.calls:
             continue
-        # Another program may give each result a message of its own.
-        later = (branch[at] for at in range(index + 1, len(branch)))
-        answers = list(takewhile(lambda other: other.role == "user", later))
+        answers = answers_in(branch[at] for at in range(index + 1, len(branch)))
         runs = {run.position: run for run in conversation.current_runs(message.id, next(iter(answers), None))}
-        content = [block for answer in answers for block in answer.content]
-        for call, at in zip(message.calls, results_for([c.id for c in message.calls], content), strict=True):
-            found.append(Recorded(call, None if at is None else content[at], runs.get(call.position)))
+        results = {
+            call: answer.content[at] for call, (answer, at) in paired_results(message, answers).items()
+        }
+        found += [
+            Recorded(call, results.get(call.position), runs.get(call.position)) for call in message.calls
+        ]
     return found
 
 

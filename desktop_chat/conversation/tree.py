@@ -1,12 +1,13 @@
 """A conversation: an append-only tree of messages, with the records that hang on them."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import Any, Literal, Protocol
 
 from msgspec import Struct
 
 from desktop_chat.conversation.attempts import Attempt
-from desktop_chat.conversation.messages import ROOT, Message, Trim
+from desktop_chat.conversation.messages import ROOT, Message, Trim, paired_results
 from desktop_chat.conversation.options import Options, Setup
 from desktop_chat.conversation.origins import Origin
 from desktop_chat.conversation.runs import Run
@@ -133,6 +134,19 @@ class Conversation:
 
     def backwards(self) -> Iterator[Message]:
         return map(self.message, reversed(self.branch))
+
+    def results_of(self, reply: Message) -> dict[int, tuple[Message, int]]:
+        """For a reply on the branch, by call position: the message with its result, and where."""
+        after = range(bisect_left(self.branch, reply.id) + 1, len(self.branch))
+        return paired_results(reply, (self.message(self.branch[index]) for index in after))
+
+    def calls_answered_in(self, message: Message) -> dict[int, tuple[int, int]]:
+        """For a message on the branch, by result position: the reply with its call, and where."""
+        reply = message
+        while message.is_results and reply.role == "user" and reply.parent != ROOT:
+            reply = self.message(reply.parent)
+        pairs = self.results_of(reply).items()
+        return {at: (reply.id, call) for call, (answer, at) in pairs if answer.id == message.id}
 
     def last_turn(self) -> list[Message]:
         """The last prompt and all that follows it."""

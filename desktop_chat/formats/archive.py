@@ -11,7 +11,6 @@ from desktop_chat.formats.archive_checks import check
 from desktop_chat.formats.files import ARCHIVE_NAME
 
 VERSION = 1
-MAX_BYTES = 1_000_000_000
 
 
 def export(archive: Archive) -> str:
@@ -27,8 +26,6 @@ def _written(value: object) -> str:
 
 def read(data: bytes) -> Archive:
     """Raises ValueError with the cause, for anything that the application could not show."""
-    if len(data) > MAX_BYTES:
-        raise ValueError(f"it is larger than {MAX_BYTES // 1_000_000:,} MB")
     try:
         # A hook in Python lets other threads run while a large file is parsed.
         fields = json.loads(data, object_hook=lambda value: value, parse_constant=_refuse_constant)

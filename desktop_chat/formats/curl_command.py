@@ -33,8 +33,11 @@ def _converse(call: ApiCall) -> str:
     body = dict(call.body)
     model = quote(str(body.pop("modelId", "")), safe="", errors="replace")
     address = shlex.quote(call.address) if call.address else '"https://bedrock-runtime.$region.amazonaws.com"'
+    caveat = (
+        "# With access keys, this needs a recent curl: older ones sign a model id with a colon wrongly.\n"
+    )
     return f"""\
-region="{call.region or "${AWS_REGION:-${AWS_DEFAULT_REGION:-us-east-1}}"}"
+{caveat * ("%" in model)}region="{call.region or "${AWS_REGION:-${AWS_DEFAULT_REGION:-us-east-1}}"}"
 address={address}
 address="${{AWS_ENDPOINT_URL_BEDROCK_RUNTIME:-$address}}"
 if [ -n "$AWS_BEARER_TOKEN_BEDROCK" ]; then

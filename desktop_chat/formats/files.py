@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 from desktop_chat.conversation.rules import Explanation, explain_error
@@ -10,6 +11,7 @@ from desktop_chat.formats.reading import MAX_BYTES, UnreadableLog
 
 STANDARD_INPUT = Path("-")
 LONGEST_ERROR = 200_000
+MAX_ARCHIVE_BYTES = 1024 << 20
 ARCHIVE_NAME = "desktop-chat-archive"
 
 _ARCHIVE_MARK = re.compile(rf'(?<!\\)"format"\s*:\s*"{ARCHIVE_NAME}"')
@@ -18,13 +20,16 @@ _PEEK = 4096
 
 def read_input(path: Path) -> tuple[bytes, str]:
     """The bytes, and the name to call them by."""
-    if path == STANDARD_INPUT:
-        return sys.stdin.buffer.read(MAX_BYTES + 1), "Pasted text"
+    name = "Pasted text" if path == STANDARD_INPUT else path.name
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise UnreadableLog(f"{path} is larger than the limit of {MAX_BYTES >> 20} MB.")
-        with path.open("rb") as file:
-            return file.read(MAX_BYTES + 1), path.name
+        with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as file:
+            start = file.read(_PEEK)
+            limit = MAX_ARCHIVE_BYTES if is_archive(start) else MAX_BYTES
+            is_too_large = path != STANDARD_INPUT and path.stat().st_size > limit
+            data = start if is_too_large else start + file.read(limit)
+        if is_too_large or len(data) > limit:
+            raise UnreadableLog(f"{name} is larger than the limit of {limit >> 20:,} MB.")
+        return data, name
     except OSError as error:
         raise UnreadableLog(f"Could not read {path}: {error.strerror}.") from error
 

@@ -5,7 +5,7 @@ import hashlib
 import sqlite3
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import count
 from threading import Event
@@ -24,6 +24,7 @@ from desktop_chat.store.records import from_storage
 from desktop_chat.store.store import Store
 
 T = TypeVar("T")
+Progress = Callable[[float], None]
 
 BATCH = 500
 """Records in a transaction, so that a running turn never waits long to save."""
@@ -66,14 +67,16 @@ class ArchiveStore(Store):
         sql = "SELECT raw FROM response_parts WHERE conversation = ? AND attempt = ? ORDER BY rowid"
         return b"".join(zlib.decompress(raw) for (raw,) in self._database.read(sql, id_, attempt))
 
-    def add(self, archive: Archive, abandoned: Event) -> str:
+    def add(self, archive: Archive, abandoned: Event, progress: Progress = lambda share: None) -> str:
         """Blocks. Returns the id: its own if free, or that of a conversation that holds it already."""
         with self.lock("archive-import").acquire(blocking=True):
             ids = _possible_ids(archive.summary.id)
             while self._database.read("SELECT 1 FROM conversations WHERE id = ?", id_ := next(ids)):
                 if self._holds(id_, archive):
                     return id_
-            asyncio.run(self._write(replace(archive, summary=replace(archive.summary, id=id_)), abandoned))
+            asyncio.run(
+                self._write(replace(archive, summary=replace(archive.summary, id=id_)), abandoned, progress)
+            )
             return id_
 
     def _holds(self, id_: str, archive: Archive) -> bool:
@@ -88,7 +91,7 @@ class ArchiveStore(Store):
             and self.records(id_).load().last_attempt >= len(archive.attempts)
         )
 
-    async def _write(self, archive: Archive, abandoned: Event) -> None:
+    async def _write(self, archive: Archive, abandoned: Event, progress: Progress) -> None:
         records = self.records(archive.summary.id)
         conversation = Conversation(archive.summary, archive.options, records)
         conversation.link([(message.parent, message.trim is not None) for message in archive.messages])
@@ -96,10 +99,13 @@ class ArchiveStore(Store):
         records.save_new(conversation)
         # Hidden until it is complete. What a crash leaves is purged like any deleted conversation.
         records.save_deleted(time.time())
+        total = len(archive.messages) + len(archive.runs) + len(archive.attempts)
+        total += len(archive.blobs) + len(archive.pieces) + len(archive.links)
         try:
             for number, _ in enumerate(self._queue_records(archive), 1):
                 if number % BATCH == 0:
                     await records.commit()
+                    progress(number / total)
                 if abandoned.is_set():
                     return
             records.save_draft(archive.draft)

@@ -15,7 +15,7 @@ from desktop_chat.conversation.options import Options
 from desktop_chat.conversation.wording import one_line
 from desktop_chat.formats import archive as archive_file
 from desktop_chat.formats.files import is_archive
-from desktop_chat.store.archive import ArchiveStore
+from desktop_chat.store.archive import ArchiveStore, Progress
 from desktop_chat.store.database import StoreError
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.custody import ChatError
@@ -32,15 +32,17 @@ async def export_archive(workspace: Workspace, chat: Chat) -> str:
     return await asyncio.to_thread(work)
 
 
-async def import_archive(workspace: Workspace, data: bytes, name: str) -> str:
-    """Returns the conversation's id. Cancelling leaves nothing behind."""
+async def import_archive(
+    workspace: Workspace, data: bytes, name: str, progress: Progress = lambda share: None
+) -> str:
+    """Returns the conversation's id. Cancelling leaves nothing behind. `progress` is called on a thread."""
     profile, abandoned = workspace.accounts.default_profile, Event()
 
     def work() -> str:
         archive = archive_file.read(data)
         _make_ours(archive, profile)
         with closing(ArchiveStore(workspace.folder)) as store:
-            return store.add(archive, abandoned)
+            return store.add(archive, abandoned, progress)
 
     try:
         conversation_id = await asyncio.to_thread(work)

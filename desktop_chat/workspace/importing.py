@@ -1,25 +1,23 @@
 """Brings files in as conversations."""
 
 import asyncio
-from collections.abc import Callable
 from pathlib import Path
 
 from desktop_chat.formats.files import is_archive, read_input
 from desktop_chat.formats.reading import UnreadableLog, read_logs
+from desktop_chat.store.archive import Progress
 from desktop_chat.workspace.archives import import_archive
 from desktop_chat.workspace.custody import ChatError
 from desktop_chat.workspace.log_import import store_log
 from desktop_chat.workspace.workspace import Workspace
 
 
-async def import_file(
-    workspace: Workspace, path: Path, progress: Callable[[float], None] | None = None
-) -> list[str]:
+async def import_file(workspace: Workspace, path: Path, progress: Progress = lambda share: None) -> list[str]:
     """Returns the ids of the conversations that the file holds. `progress` hears the share that is stored."""
     try:
         data, name = await asyncio.to_thread(read_input, path)
         if is_archive(data):
-            return [await import_archive(workspace, data, str(path))]
+            return [await import_archive(workspace, data, str(path), progress)]
         logs = await asyncio.to_thread(read_logs, data, name)
     except UnreadableLog as error:
         raise ChatError(str(error)) from error
@@ -28,8 +26,7 @@ async def import_file(
     def count(more: int) -> None:
         nonlocal stored
         stored += more
-        if progress:
-            progress(stored / max(1, total))
+        progress(stored / max(1, total))
 
     names = [name] if len(logs) == 1 else [f"{name}, part {number}" for number in range(1, len(logs) + 1)]
     ids = [await store_log(workspace, log, part, count) for log, part in zip(logs, names, strict=True)]

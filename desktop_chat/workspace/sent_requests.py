@@ -8,7 +8,6 @@ from typing import Any
 from desktop_chat.config.profiles import ANTHROPIC_ADDRESS, origin_of
 from desktop_chat.conversation.attempts import Attempt
 from desktop_chat.conversation.converse import to_converse
-from desktop_chat.conversation.jsontext import to_wire
 from desktop_chat.conversation.logs import Log
 from desktop_chat.conversation.messages import BEDROCK
 from desktop_chat.conversation.options import Options
@@ -23,16 +22,16 @@ from desktop_chat.workspace.log_import import shown_log
 async def api_call(chat: Chat, number: int | None) -> ApiCall:
     """With no number: a log's own, the last one sent on this branch, or the one that would continue it."""
     if number is None and (log := await shown_log(chat)) and (body := _request_in(log, chat.options)):
-        sent = await asyncio.to_thread(to_wire, body)
-        return await _call(chat, BEDROCK if log.dialect == "converse" else "anthropic", sent, None)
+        return _call(chat, BEDROCK if log.dialect == "converse" else "anthropic", body, None)
     for attempt in _candidates(chat, number):
         if sent := (await exchange(chat, attempt)).request:
-            return await _call(chat, attempt.provider, sent, attempt)
+            return _call(chat, attempt.provider, await asyncio.to_thread(_parsed, sent), attempt)
     if number is not None:
         raise ChatError(f"This conversation has sent no request {number}.")
     provider, body = chat.backend(chat.options).provider, await chat.request_body()
-    sent = await asyncio.to_thread(lambda: to_wire(to_converse(body) if provider == BEDROCK else body))
-    return await _call(chat, provider, sent, None)
+    return _call(
+        chat, provider, await asyncio.to_thread(to_converse, body) if provider == BEDROCK else body, None
+    )
 
 
 def _request_in(log: Log, options: Options) -> dict[str, Any] | None:
@@ -68,13 +67,17 @@ def _candidates(chat: Chat, number: int | None) -> list[Attempt]:
     return [attempt_of(conversation, step) for step in steps if step.id == number]
 
 
-async def _call(chat: Chat, provider: str, sent: bytes, attempt: Attempt | None) -> ApiCall:
+def _parsed(sent: bytes) -> dict[str, Any]:
     try:
-        body = await asyncio.to_thread(json.loads, sent)
+        body = json.loads(sent)
     except (ValueError, RecursionError) as error:
         raise ChatError(f"The recorded request is damaged: {error}.") from error
     if not isinstance(body, dict):
         raise ChatError("The recorded request is not a JSON object.")
+    return body
+
+
+def _call(chat: Chat, provider: str, body: dict[str, Any], attempt: Attempt | None) -> ApiCall:
     backend, url = chat.backend(chat.options), attempt.url if attempt else ""
     origin = backend.account.rpartition(" at ")[2] if backend.provider == provider else ""
     if provider != BEDROCK:

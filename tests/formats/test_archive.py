@@ -9,6 +9,7 @@ from desktop_chat.workspace.exports import export_text
 from desktop_chat.workspace.importing import import_file
 from tests.support.driving import add_tool, database, messages, returning
 from tests.support.logs import BROKEN
+from tests.support.long_chats import store_long_chat
 from tests.support.replies import HttpError
 
 
@@ -33,6 +34,13 @@ async def test_it_imports_back_equal_and_only_once(workspace, other, server, tal
     assert len(other.summaries()) == 1 and len(server.requests) == sent
     assert await archive_of(other, talked.id) == data
     assert await export_text(other, talked.id, "har") == await export_text(workspace, talked.id, "har")
+
+
+async def test_a_long_import_reports_its_progress(workspace, other, tmp_path):
+    (tmp_path / "a.json").write_bytes(await archive_of(workspace, await store_long_chat(workspace, 1200)))
+    shares = []
+    await import_file(other, tmp_path / "a.json", shares.append)
+    assert shares == sorted(shares) and 0 < shares[0] < 0.3 and 0.9 < shares[-1] <= 1
 
 
 async def test_a_later_archive_is_added_and_an_earlier_one_is_found(workspace, other, talked):

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication
 
 from desktop_chat.qt.viewer.diff_view import DiffView
 from desktop_chat.workspace.importing import import_file
+from desktop_chat.workspace.inspection import all_steps
 from tests.support.debugging import inspector_of, open_tab, paused, results_sent, titles, viewed
 from tests.support.driving import sent_texts, server_profile
 from tests.support.logs import BROKEN, ORDERS, asks, request, result
@@ -34,7 +35,7 @@ async def test_a_dropped_broken_log_shows_its_problems_and_is_repaired_on_a_bran
     keys = (Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
     QApplication.sendEvent(user.window, QDragEnterEvent(QPointF(9, 9), *keys))
     QApplication.sendEvent(user.window, QDropEvent(QPointF(9, 9), *keys))
-    await user.sees("No result in the next message")
+    await user.sees("No result after this reply")
     inspector = user.window.dock.inspector
     await user.click("messages.1.content.0", inspector)
     assert user.transcript.host.marked_key == user.cards[0].row.key and "last" in labels(inspector)
@@ -47,6 +48,16 @@ async def test_a_dropped_broken_log_shows_its_problems_and_is_repaired_on_a_bran
     assert sent_texts(server.requests[0]) == ["Where are A and B?", "And now?"] and user.chat.notice is None
     await user.click("messages.1.content.0", inspector)
     await user.sees("The API would reject this history")
+
+
+async def test_results_in_messages_of_their_own_show_in_their_calls_panels(user, opened):
+    answers = [{"role": "user", "content": [result(id_)]} for id_ in "bca"]
+    await opened(request(asks("a", "b", "c"), *answers, {"role": "assistant", "content": "Shipped."}))
+    assert [card.row.run.content[0]["text"] for card in user.cards] == [f"{id_} is shipped" for id_ in "abc"]
+    assert [card.row.raw_result for card in user.cards] == [result(id_) for id_ in "abc"]
+    assert [step.status for step in all_steps(user.chat).values()] == ["ok"] * 3
+    user.transcript.show_block(5, 0)
+    assert user.transcript.host.marked_key == user.cards[0].row.key
 
 
 async def test_pasted_python_opens_with_no_key_and_only_once(newcomer):

@@ -5,6 +5,7 @@ import time
 
 from desktop_chat.conversation.blocks import text_block
 from desktop_chat.conversation.messages import Reply, Usage
+from desktop_chat.conversation.options import Setup
 
 WORDS = ("the", "of", "tool", "call", "result", "model", "window", "stream", "request", "table", "river")
 
@@ -20,11 +21,12 @@ async def store_long_chat(workspace, messages, *, seed=1, result=None):
     journal = chat.journal
     chat.conversation.summary.title = f"{messages} messages"
     journal.records.save_new(chat.conversation)
+    journal.records.save_setup(setup := Setup("", []))
 
     def reply(content, stop_reason):
         now, model, usage = time.time(), chat.options.model, Usage(1200, 90)
         attempt = journal.begin_attempt(
-            parent=chat.conversation.head, provider="anthropic", model=model, setup=""
+            parent=chat.conversation.head, provider="anthropic", model=model, setup=setup.digest
         )
         attempt.first_event, attempt.ended, attempt.usage, attempt.reply = (
             now,

@@ -14,7 +14,7 @@ from desktop_chat.conversation.blocks import Block
 from desktop_chat.conversation.messages import STOPPED, Message, Trim
 from desktop_chat.conversation.notices import Remedy
 from desktop_chat.conversation.options import model_from_id
-from desktop_chat.conversation.origins import paired_results, source_block, source_of
+from desktop_chat.conversation.origins import source_block, source_of
 from desktop_chat.conversation.runs import Run
 from desktop_chat.conversation.short_answers import short_answer
 from desktop_chat.conversation.standing import failures_before, reply_notice
@@ -154,7 +154,7 @@ class Entry:
         role = source.get("role") if isinstance(source, dict) else None
         if role != "user":
             yield NoteRow(f"{owner}/role", TURN_GAP, wording.one_line(f"Role: {role}", 100))
-        in_cards = paired_results(self._message(-1), message.content).values()
+        in_cards = self._chat.conversation.calls_answered_in(message)
         for position, block in enumerate(message.content):
             key = f"{owner}/{position}"
             if blocks.is_blank_text(block):
@@ -200,11 +200,9 @@ class Entry:
             is_cleared=following is not None and following.id < trim.results_before,
         )
         if message.is_imported:
-            pairs = paired_results(message, following.content) if following else {}
+            pairs = conversation.results_of(message)
             content.imported = message
-            content.raw_results = {
-                call: source_block(following, at) for call, at in pairs.items() if following
-            }
+            content.raw_results = {call: source_block(*place) for call, place in pairs.items()}
         if reply.thinking_left_out:
             yield NoteRow(
                 f"{owner}/unbound",
@@ -277,7 +275,7 @@ class Entry:
         row.is_cleared, row.can_branch = content.is_cleared, content.can_branch
         row.provider, row.result_provider = content.provider, content.result_provider or content.provider
         if content.imported:
-            row.status = "No result in the next message"
+            row.status = "No result after this reply"
             row.raw_block, row.raw_result = (
                 source_block(content.imported, position),
                 content.raw_results.get(position),

@@ -9,7 +9,6 @@ from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QKeySequence, QP
 from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
 from desktop_chat.conversation.events import BranchChanged, Event, ReplyGrew, RunChanged
-from desktop_chat.conversation.origins import paired_results
 from desktop_chat.conversation.runs import Run
 from desktop_chat.qt import controls, theme
 from desktop_chat.qt.debug.json_editor import GrowingEditor
@@ -120,12 +119,9 @@ class Transcript(Scroller):
         """Of a message on screen. A result is shown in its call's card."""
         assert self.model
         conversation = self.model.chat.conversation
-        entry, message = bisect_left(conversation.branch, message_id), conversation.message(message_id)
-        previous = conversation.message(message.parent) if message.parent else None
-        for call, result in paired_results(previous, message.content).items():
-            if result == position and message.role == "user":
-                self.show_block(message.parent, call)
-                return
+        calls = conversation.calls_answered_in(conversation.message(message_id))
+        message_id, position = calls.get(position, (message_id, position))
+        entry = bisect_left(conversation.branch, message_id)
         rows = self.model.rows(entry)
         index = next((i for i, row in enumerate(rows) if row.key.split("/")[1:2] == [str(position)]), 0)
         self.host.marked_key = rows[index].key if rows else None
