@@ -47,11 +47,29 @@ _TOOL_OPTIONS = (
         metavar="CONFIG.json",
         help="Start these MCP servers.",
     ),
-    click.option("--yes", is_flag=True, help="Run your own tools without asking."),
+    click.option(
+        "--yes", is_flag=True, help="Run your own tools, and web fetch beside them, without asking."
+    ),
 )
 _TURN_OPTIONS = (
     click.option("--continue", "conversation_id", metavar="ID", help="Go on with this conversation."),
+    click.option("--preset", metavar="NAME", help="A saved set of prompt, model and tools."),
     *_MODEL_OPTIONS,
+    click.option(
+        "--attach",
+        "attached",
+        type=click.Path(path_type=Path),
+        multiple=True,
+        metavar="FILE",
+        help="An image, a PDF or a text file; may repeat.",
+    ),
+    click.option(
+        "--web",
+        "web_tools",
+        type=click.Choice(["search", "fetch", "off"]),
+        multiple=True,
+        help="Anthropic's web tools; may repeat.",
+    ),
     click.option("--max-tokens", type=click.IntRange(1), metavar="N", help="The output limit of each reply."),
     click.option(
         "--stop", "stop_sequences", multiple=True, metavar="TEXT", help="A stop sequence; may repeat."
@@ -157,6 +175,24 @@ def list_conversations(as_json: bool) -> None:
 
     with opened_workspace() as (runner, workspace):
         print_summaries(runner.run(current_summaries(workspace)), as_json=as_json)
+
+
+@cli.command(context_settings={"ignore_unknown_options": True})
+@click.argument("words", metavar="TEXT", nargs=-1, required=True)
+@click.option("--json", "as_json", is_flag=True, help="Print a list of objects.")
+@click.option(
+    "--limit",
+    type=click.IntRange(1),
+    default=100,
+    show_default=True,
+    metavar="N",
+    help="Conversations to print.",
+)
+def search(words: tuple[str, ...], as_json: bool, limit: int) -> None:
+    """Find text, tool names, arguments and results in all conversations, whatever their case and accents."""
+    from desktop_chat.cli.searching import search_and_print
+
+    search_and_print(" ".join(words), limit, as_json=as_json)
 
 
 @cli.command()

@@ -16,7 +16,7 @@ from desktop_chat.workspace.workspace import Workspace
 async def current_summaries(workspace: Workspace) -> list[Summary]:
     """After recovery, or a conversation whose process died would be listed as running."""
     workspace.recover()
-    return workspace.summaries()
+    return sorted(workspace.summaries(), key=lambda summary: -summary.updated)
 
 
 async def import_and_list(workspace: Workspace, path: Path, *, as_json: bool, shows_progress: bool) -> None:

@@ -5,7 +5,8 @@ import time
 
 from desktop_chat.cli.terminal import say, write
 from desktop_chat.conversation import wording
-from desktop_chat.conversation.blocks import text_of
+from desktop_chat.conversation.blocks import is_server_call, text_of
+from desktop_chat.conversation.citations import Citations
 from desktop_chat.conversation.events import Event, MessageAdded, ReplyGrew, RetryScheduled, RunChanged
 from desktop_chat.conversation.messages import BEDROCK, Message
 from desktop_chat.conversation.notices import Notice, Remedy
@@ -20,6 +21,8 @@ _HINTS = {
     Remedy.USE_AUTO: "use --tool-choice auto",
     Remedy.RAISE_LIMIT: "raise --max-tokens",
     Remedy.CONTINUE: "send another message with --continue",
+    Remedy.LIMITS: "raise the limit in settings.toml, or go on in the window",
+    Remedy.ALLOW_FETCH: "pass --yes to allow it, or --web off",
     Remedy.SHRINK: "open it in the window, which can retry with less history",
     Remedy.DROP_THINKING: "open it in the window, which can retry without earlier thinking",
 }
@@ -70,12 +73,20 @@ class TurnPrinter:
         if message.reply.short:
             self._show(short_answer(message.text, is_final=True) if is_answer else "")
         elif is_answer or self._streams:
-            self._show(message.text)
+            citations = Citations(message.content)
+            # Streamed text is on screen already, without its marks.
+            marked = citations.marked(
+                (b for b in message.content if b.get("type") == "text"), as_markdown=False
+            )
+            sources = citations.listed(as_markdown=False)
+            self._show((message.text if self._shown else marked) + (f"\n\n{sources}" if sources else ""))
         elif message.text.strip() and not message.reply.is_discarded:
             say(message.text.strip())
         self.end_line()
         if message.reply.left_behind:
             say(f"Not sent to this provider: {'; '.join(message.reply.left_behind)}.")
+        for block in filter(is_server_call, message.content):
+            say(f"→ {block.get('name')}({wording.arguments_line(block.get('input'))}) on the server")
         for call in message.calls:
             written = message.reply.fragments.get(call.position)
             arguments = (

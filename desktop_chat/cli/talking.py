@@ -9,14 +9,17 @@ from functools import partial
 from typing import Any
 
 import click
+from msgspec.structs import replace
 
 from desktop_chat.cli import own_tools
 from desktop_chat.cli.printer import TurnPrinter, explain
 from desktop_chat.cli.terminal import say
 from desktop_chat.config.profiles import AWS_ENVIRONMENT, Profile
+from desktop_chat.conversation.notices import Remedy
 from desktop_chat.conversation.options import TOOL_MODES
-from desktop_chat.workspace import log_import
+from desktop_chat.workspace import log_import, presets
 from desktop_chat.workspace.accounts import Accounts
+from desktop_chat.workspace.attaching import read_attachment
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.custody import RUNNING_ELSEWHERE, ChatError
 from desktop_chat.workspace.workspace import Workspace
@@ -31,16 +34,22 @@ async def prepare(workspace: Workspace, conversation_id: str | None, flags: dict
         flags.pop("tool_files"), flags.pop("mcp_configs"), flags.pop("interpreter")
     )
     workspace.toolbox.allows_all = flags.pop("yes")
+    paths, preset = flags.pop("attached", ()), flags.pop("preset", None)
     changes = {name: value for name, value in flags.items() if value is not None and value != ()}
+    if "web_tools" in changes:
+        changes["web_tools"] = tuple(f"web_{kind}" for kind in changes["web_tools"] if kind != "off")
     chat = workspace.new_chat() if conversation_id is None else workspace.open(conversation_id)
     # Before any option is saved, so that a refused command changes nothing.
     if chat.is_running_elsewhere:
         raise ChatError(RUNNING_ELSEWHERE)
-    profile = choose_profile(
-        accounts, chat.options.profile, changes.pop("profile", None), changes.pop("provider", None)
-    )
-    if profile.reference != chat.options.profile:
+    saved = presets.changes_for(workspace, preset) if preset else {}
+    usual = saved.get("profile", chat.options.profile)
+    profile = choose_profile(accounts, usual, changes.pop("profile", None), changes.pop("provider", None))
+    if profile.reference != usual:
         changes = {"profile": profile.reference, "model": profile.model, **changes}
+    if changes.get("web_tools") and profile.provider == "bedrock":
+        raise click.UsageError("--web works with the Anthropic API only: Bedrock has no web tools.")
+    changes = saved | changes
     if "temperature" in changes and profile.provider != "bedrock":
         raise click.UsageError(
             "--temperature works with Bedrock only: the Anthropic API no longer takes one."
@@ -54,11 +63,18 @@ async def prepare(workspace: Workspace, conversation_id: str | None, flags: dict
     origin = chat.conversation.origin
     if origin and origin.is_broken_along(chat.conversation.branch):
         question = "The API would reject this imported history. Repair it on a branch?"
-        if not (workspace.toolbox.allows_all or (sys.stdin.isatty() and click.confirm(question, err=True))):
+        if not _agrees(workspace, question):
             raise click.UsageError(f"{question} Pass --yes to do so.")
         await log_import.repair(chat)
-    await chat.change_options(**changes)
+    chat.conversation.options = replace(chat.options, **changes)
+    for path in paths:
+        chat.outbox.attached.append(await read_attachment(chat, path, chat.outbox.attached))
+    await chat.change_options()
     return chat
+
+
+def _agrees(workspace: Workspace, question: str) -> bool:
+    return workspace.toolbox.allows_all or (sys.stdin.isatty() and click.confirm(question, err=True))
 
 
 def choose_profile(accounts: Accounts, current: str, name: str | None, provider: str | None) -> Profile:
@@ -95,7 +111,15 @@ def take_turn(runner: asyncio.Runner, workspace: Workspace, chat: Chat, text: st
             action()
             await chat.settled()
 
-    runner.run(until_it_rests(partial(chat.send, text)))
+    attached, chat.outbox.attached = chat.outbox.attached, []
+    runner.run(until_it_rests(partial(chat.send, text, attached)))
+    notice = chat.notice
+    if (
+        notice
+        and Remedy.ALLOW_FETCH in notice.remedies
+        and _agrees(workspace, f"{notice.detail} {notice.text}")
+    ):
+        runner.run(until_it_rests(partial(chat.retry_with, allows_fetch=True)))
     while run := next((run for run in chat.conversation.paused_runs() if run.pauses[-1].asks), None):
         runner.run(until_it_rests(partial(own_tools.answer, chat, run, own_tools.question_about(run))))
     if printer.error:

@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Struct
@@ -15,6 +15,8 @@ from desktop_chat.config.profiles import RESERVED_NAMES, Profile, origin_of
 from desktop_chat.network.route import DIRECT
 
 Theme = Literal["system", "light", "dark"]
+Dollars = Annotated[float, msgspec.Meta(ge=0)]
+"""0 is no limit."""
 
 
 class Network(Struct, frozen=True, forbid_unknown_fields=True):
@@ -34,6 +36,9 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     theme: Theme = "system"
     profiles: tuple[Profile, ...] = ()
     network: Network = Network()
+    notifications: bool = True
+    daily_limit: Dollars = 0
+    monthly_limit: Dollars = 0
 
 
 def check_profile(profile: Profile, others: list[Profile]) -> None:

@@ -33,6 +33,7 @@ class Usage(Struct, frozen=True, omit_defaults=True):
     output: int = 0
     cache_read: int = 0
     cache_write: int = 0
+    web_searches: int = 0
 
     @property
     def total_input(self) -> int:
@@ -81,6 +82,18 @@ class Trim(Struct, frozen=True, omit_defaults=True):
     messages_before: int = 0
 
 
+class Label(Struct, frozen=True, omit_defaults=True):
+    """What is shown of an attached file. None of it is sent."""
+
+    name: str
+    facts: str
+    size: int
+    """In bytes, before any base64."""
+    thumbnail: str = ""
+    """A JPEG in base64."""
+    pages: int = 0
+
+
 class Message(Struct, frozen=True, omit_defaults=True, kw_only=True):
     id: int
     parent: int
@@ -90,6 +103,8 @@ class Message(Struct, frozen=True, omit_defaults=True, kw_only=True):
     reply: Reply | None = None
     typed: str | None = None
     """What the user wrote, where a short-answer wrapper was sent in its place."""
+    labels: list[Label] = []
+    """One for each attachment. Those are the first blocks."""
     runs: list[int] = []
     """For tool results: the run behind each block."""
     trim: Trim | None = None

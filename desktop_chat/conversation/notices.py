@@ -22,6 +22,10 @@ class Remedy(StrEnum):
     GO_BACK = "go-back"
     REPAIR = "repair"
     PROBLEMS = "problems"
+    OVERSPEND = "overspend"
+    LIMITS = "limits"
+    ALLOW_FETCH = "allow-fetch"
+    DROP_FETCH = "drop-fetch"
 
 
 class Notice(Struct, frozen=True, omit_defaults=True):
@@ -29,6 +33,8 @@ class Notice(Struct, frozen=True, omit_defaults=True):
     detail: str = ""
     remedies: tuple[Remedy, ...] = ()
     is_error: bool = False
+    is_pause: bool = False
+    """Whether the turn only waits for the user's word."""
 
 
 class RequestError(Exception):
@@ -47,6 +53,14 @@ class RequestError(Exception):
         self.transient = transient
         """Whether the same request may well work in a moment."""
         self.retry_after = retry_after
+
+
+class HeldBack(RequestError):
+    """A request that is not sent until the user agrees."""
+
+    def __init__(self, text: str, detail: str, *remedies: Remedy) -> None:
+        super().__init__(text, detail)
+        self.notice = Notice(text, detail, remedies, is_pause=True)
 
 
 def stop_notice(reply: Reply, *, is_empty: bool) -> Notice | None:

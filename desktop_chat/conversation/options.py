@@ -37,6 +37,10 @@ class Options(Struct, frozen=True):
     disabled_tools: tuple[str, ...] = ()
     enabled_tools: tuple[str, ...] = ()
     """Of those that start switched off."""
+    web_tools: tuple[str, ...] = ()
+    """Those of Anthropic's that are on."""
+    allows_fetch: bool = False
+    """Whether the user has agreed to web fetch beside their own data."""
     definitions: tuple[dict[str, Any], ...] | None = None
     """An imported log's own tools."""
     approved: tuple[str, ...] = ()

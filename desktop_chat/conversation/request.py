@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any
 
+from desktop_chat.conversation import web
 from desktop_chat.conversation.converse.tools import PLACEHOLDER_TOOL
 from desktop_chat.conversation.history import History, kept_messages, sendable_history
 from desktop_chat.conversation.messages import BEDROCK, Message
@@ -47,8 +48,12 @@ def choose_setup(
         return previous
     # Calls in the history need their definitions, even once tools are off.
     if previous and not definitions and any(message.calls for message in replies):
-        return Setup(options.system, previous.tools)
-    return Setup(options.system, definitions)
+        definitions = [tool for tool in previous.tools if not web.runs_on_server(tool)]
+    taken = {tool["name"] for tool in definitions}
+    wanted = set(options.web_tools if options.tools_on else ()) - taken
+    return Setup(
+        options.system, definitions + [tool for name, tool in web.DEFINITIONS.items() if name in wanted]
+    )
 
 
 def build_request(
@@ -63,6 +68,7 @@ def build_request(
 ) -> Request:
     starts_turn = bool(branch) and branch[-1].is_prompt
     if provider == BEDROCK:
+        setup = Setup(setup.system, [tool for tool in setup.tools if not web.runs_on_server(tool)])
         setup = _setup_for_converse(branch, setup, _tool_choice(options, setup, starts_turn=starts_turn))
     history = sendable_history(branch, setup, account, provider, drop_thinking=drop_thinking)
     max_tokens = min(options.max_tokens, model.max_tokens or options.max_tokens)

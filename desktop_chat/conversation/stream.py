@@ -15,6 +15,7 @@ _USAGE_FIELDS = (
     "output_tokens",
     "cache_read_input_tokens",
     "cache_creation_input_tokens",
+    "web_search_requests",
 )
 
 
@@ -89,7 +90,8 @@ class LiveReply:
                 self.is_finished = True
 
     def _count(self, usage: dict[str, Any] | None) -> None:
-        self._usage.update((name, count) for name, count in (usage or {}).items() if isinstance(count, int))
+        counts = {**usage, **(usage.get("server_tool_use") or {})} if usage else {}
+        self._usage.update((name, count) for name, count in counts.items() if isinstance(count, int))
 
     def _open(self, index: int, block: Block) -> None:
         position = self._positions[index] = len(self._blocks)

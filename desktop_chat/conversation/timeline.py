@@ -54,7 +54,7 @@ def step_of(record: Run | Attempt) -> Step:
             id=record.id,
             message=record.parent,
             name=record.model,
-            status="running" if record.ended is None else "error" if record.failure else "ok",
+            status="running" if record.ended is None else _outcome(record),
             queued=record.started,
             started=record.first_event,
             ended=record.ended,
@@ -78,6 +78,10 @@ def step_of(record: Run | Attempt) -> Step:
         pauses=[(pause.started, pause.ended) for pause in record.pauses],
         is_reused=record.copy_of is not None,
     )
+
+
+def _outcome(attempt: Attempt) -> str:
+    return "ok" if attempt.failure is None else "held back" if attempt.failure.is_pause else "error"
 
 
 def steps_along(conversation: Conversation, path: list[int], steps: Iterable[Step]) -> list[Step]:

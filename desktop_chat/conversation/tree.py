@@ -29,6 +29,7 @@ class Summary(Struct):
     cost: float = 0.0
     unpriced: int = 0
     """Requests that `cost` leaves out, as their price is unknown."""
+    is_pinned: bool = False
 
 
 class Records(Protocol):
@@ -188,7 +189,7 @@ class Conversation:
         """The tool as the model saw it when it made the call."""
         reply = self.message(run.message).reply
         tools = self.setup(reply.setup).tools if reply and reply.setup else []
-        return next((tool for tool in tools if tool["name"] == run.tool), None)
+        return next((tool for tool in tools if tool["name"] == run.tool and "input_schema" in tool), None)
 
     def setup(self, digest: str) -> Setup:
         if digest not in self._setups:

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from desktop_chat.conversation.blocks import Block
+from desktop_chat.conversation.citations import Citations
 from desktop_chat.conversation.jsontext import pretty, well_formed
 from desktop_chat.conversation.messages import Message
 
@@ -20,8 +22,16 @@ def export(title: str, branch: Sequence[Message]) -> str:
             parts.append(f"## {now}")
         speaker = now
         tools |= {call.id: call.name for call in message.calls}
-        for position, block in enumerate(message.content):
-            parts += _block(block, message, position, tools)
+        citations = Citations(message.content)
+        # Citations split one sentence of a reply over several blocks.
+        for is_text, group in groupby(enumerate(message.content), lambda item: item[1].get("type") == "text"):
+            if is_text and message.reply:
+                parts.append(_prose(citations.marked(block for _, block in group)))
+            else:
+                parts += [
+                    part for position, block in group for part in _block(block, message, position, tools)
+                ]
+        parts += [_prose(sources)] if (sources := citations.listed()) else []
     return "\n\n".join(parts) + "\n"
 
 
@@ -41,6 +51,8 @@ def _block(block: Block, message: Message, position: int, tools: dict[str, str])
             yield f"**{'Error' if block.get('is_error') else 'Result'}: {tool}**"
             for part in block["content"]:
                 yield _fenced(str(part.get("text", ""))) if part.get("type") == "text" else _other(part)
+        case _ if position < len(message.labels):
+            yield f"*(Attached: {_literal(message.labels[position].name)})*"
         case _:
             yield _other(block)
 

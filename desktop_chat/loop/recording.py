@@ -130,5 +130,6 @@ class Recording:
             summary = self._journal.conversation.summary
             self.attempt.cost = self._price(self.attempt.model, self.live.usage) if self._price else None
             summary.cost += self.attempt.cost or 0
+            self._journal.records.save_spent(self.attempt.cost or 0)
             summary.unpriced += self.attempt.cost is None
         self._journal.save_attempt(self.attempt)

@@ -47,7 +47,12 @@ async def repeat_calls(
             thinking_left_out=[new_ids.get(id_, id_) for id_ in message.reply.thinking_left_out],
         )
         copy = journal.add_message(
-            role=message.role, content=content, typed=message.typed, reply=reply, trim=trim
+            role=message.role,
+            content=content,
+            typed=message.typed,
+            labels=message.labels,
+            reply=reply,
+            trim=trim,
         )
         trim = None
         await calls.answer(copy)

@@ -27,6 +27,8 @@ class Backend:
     model: Model
     connect: Callable[[], Awaitable[Provider]]
     price: Callable[[str, Usage], float | None]
+    permit: Callable[[Request], None] = lambda request: None
+    """Raises HeldBack for a request that needs the user's word first."""
 
 
 def retry_wait(error: RequestError, failures: int) -> float | None:
@@ -60,4 +62,6 @@ async def send(journal: Journal, backend: Backend, recording: Recording, request
         text = "The request was not sent, as the API would reject it."
         remedy = Remedy.USE_AUTO if problems[0].path == "tool_choice" else Remedy.OPTIONS
         raise RequestError(text, " ".join(map(str, problems[:3])), remedy, Remedy.RETRY)
-    await recording.stream(await backend.connect(), request)
+    provider = await backend.connect()
+    backend.permit(request)
+    await recording.stream(provider, request)

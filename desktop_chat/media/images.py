@@ -4,7 +4,7 @@ import base64
 import io
 import zlib
 
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 from desktop_chat.conversation.blocks import Block, text_block
 
@@ -15,22 +15,32 @@ _PNG = b"\x89PNG\r\n\x1a\n"
 FORMATS = ("JPEG", "PNG", "GIF", "WEBP")
 
 
+# Pillow reports some damage as a SyntaxError.
+DAMAGE = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)
+
+
 def fit_image(block: Block) -> Block:
     """The same block if the API accepts it; otherwise a smaller copy, or a note in its place."""
     try:
         if block["source"]["type"] != "base64":
             return block
-        data = base64.b64decode(block["source"]["data"])
-        data = _without_damaged_metadata(data)
-        with Image.open(io.BytesIO(data), formats=(*FORMATS, "BMP", "TIFF")) as image:
-            image.load()
-            fits = image.format in FORMATS and max(image.size) <= MAX_SIDE and len(data) <= MAX_BYTES
-            media_type, data = (str(image.get_format_mimetype()), data) if fits else _reduce(image)
-    # Pillow reports some damage as a SyntaxError.
-    except (KeyError, TypeError, OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        media_type, data = fitted(base64.b64decode(block["source"]["data"]))
+    except (KeyError, TypeError, *DAMAGE):
         return text_block("(An image that could not be read was left out.)")
-    fitted = {"type": "base64", "media_type": media_type, "data": base64.b64encode(data).decode()}
-    return {**block, "source": fitted}
+    source = {"type": "base64", "media_type": media_type, "data": base64.b64encode(data).decode()}
+    return {**block, "source": source}
+
+
+def fitted(data: bytes) -> tuple[str, bytes]:
+    """The media type and the bytes to send. Raises one of DAMAGE."""
+    data = _without_damaged_metadata(data)
+    with Image.open(io.BytesIO(data), formats=(*FORMATS, "BMP", "TIFF")) as image:
+        fits = image.format in FORMATS and max(image.size) <= MAX_SIDE and len(data) <= MAX_BYTES
+        # The model is given the pixels as they are stored, which for a photo may be sideways.
+        if fits and image.getexif().get(ExifTags.Base.Orientation, 1) == 1:
+            image.load()
+            return str(image.get_format_mimetype()), data
+        return _reduce(image)
 
 
 def _without_damaged_metadata(data: bytes) -> bytes:
@@ -47,14 +57,20 @@ def _without_damaged_metadata(data: bytes) -> bytes:
 
 
 def _reduce(image: Image.Image) -> tuple[str, bytes]:
-    smaller = ImageOps.exif_transpose(image).convert("RGBA")
+    is_photo = image.format in ("JPEG", "MPO")
+    smaller = ImageOps.exif_transpose(image).convert("RGB" if is_photo else "RGBA")
     smaller.thumbnail((MAX_SIDE, MAX_SIDE))
+    if not is_photo:
+        output = io.BytesIO()
+        smaller.save(output, "PNG")
+        if output.tell() <= MAX_BYTES:
+            return "image/png", output.getvalue()
+    return "image/jpeg", as_jpeg(smaller)
+
+
+def as_jpeg(image: Image.Image) -> bytes:
+    """On white, where it is transparent."""
     output = io.BytesIO()
-    smaller.save(output, "PNG")
-    if output.tell() <= MAX_BYTES:
-        return "image/png", output.getvalue()
-    output = io.BytesIO()
-    Image.alpha_composite(Image.new("RGBA", smaller.size, "white"), smaller).convert("RGB").save(
-        output, "JPEG"
-    )
-    return "image/jpeg", output.getvalue()
+    white = Image.new("RGBA", image.size, "white")
+    Image.alpha_composite(white, image.convert("RGBA")).convert("RGB").save(output, "JPEG", quality=80)
+    return output.getvalue()

@@ -12,6 +12,7 @@ def cost_of(provider: str, model: str, usage: Usage) -> float | None:
         cache_read_tokens=usage.cache_read,
         cache_write_tokens=usage.cache_write,
         output_tokens=usage.output,
+        web_searches=usage.web_searches,
     )
     try:
         price = genai_prices.calc_price(

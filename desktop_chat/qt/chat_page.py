@@ -12,11 +12,13 @@ from desktop_chat.qt.composer.composer import Composer
 from desktop_chat.qt.debug.actions import DebugActions
 from desktop_chat.qt.debug.rules_bar import RulesBar
 from desktop_chat.qt.tasks import Tasks
+from desktop_chat.qt.transcript.finding import Finding
 from desktop_chat.qt.transcript.scroller import COLUMN_WIDTH, SIDE_MARGIN
 from desktop_chat.qt.transcript.view import Transcript
 from desktop_chat.qt.welcome import Welcome
 from desktop_chat.workspace import log_import
 from desktop_chat.workspace.chat import Chat
+from desktop_chat.workspace.permission import reached_limit
 from desktop_chat.workspace.workspace import Workspace
 
 ROOMY_WIDTH = 520
@@ -25,6 +27,7 @@ ROOMY_WIDTH = 520
 class ChatPage(QWidget):
     settings_requested = Signal()
     problems_requested = Signal()
+    limits_changed = Signal()
 
     def __init__(self, workspace: Workspace, chat: Chat, tasks: Tasks) -> None:
         super().__init__()
@@ -52,14 +55,15 @@ class ChatPage(QWidget):
         )
         self.welcome = Welcome()
         self.transcript = Transcript(tasks)
+        self.finding = Finding(workspace, self.transcript)
         self.debug = DebugActions(self.transcript, tasks, self)
         self.composer = Composer(workspace, chat, tasks)
         self.composer.setMaximumWidth(COLUMN_WIDTH)
         self._content = QStackedLayout()
         bottom = controls.row(None, self.composer, None, margins=(SIDE_MARGIN, 4, SIDE_MARGIN, 14), spacing=0)
         bottom.setStretch(1, 1000)
-        layout = controls.column(self._header, self.rules, self._content, bottom, spacing=0)
-        layout.setStretch(2, 1)
+        layout = controls.column(self._header, self.rules, self.finding, self._content, bottom, spacing=0)
+        layout.setStretch(3, 1)
         self.setLayout(layout)
         self._content.addWidget(self.welcome)
         self._content.addWidget(self.transcript)
@@ -81,25 +85,49 @@ class ChatPage(QWidget):
         self.composer.options_requested.connect(lambda: self.open_options())
         self.composer.editor.paged.connect(self.transcript.scroll_pages)
         self.transcript.typed.connect(self.composer.take_key)
+        self.finding.closed.connect(self.composer.setFocus)
         self.welcome.suggested.connect(self._suggest)
 
     def show_chat(self, chat: Chat) -> None:
         self.chat = chat
+        self.finding.dismiss()
         self.composer.show_chat(chat)
         self.transcript.show_chat(chat)
         self.refresh()
 
     def apply(self, event: Event) -> None:
         self.transcript.apply(event)
+        self.finding.apply(event)
         if isinstance(event, StateChanged | MessageAdded | BranchChanged):
             self.refresh()
         if isinstance(event, RunChanged) and event.run.pause:
             self.debug.show_pause()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        # Both are in the menus too.
-        for button in (self._options_button, self.composer.short_button):
-            button.setVisible(self.width() >= ROOMY_WIDTH)
+        # It is in the menus too.
+        self._options_button.setVisible(self.width() >= ROOMY_WIDTH)
+
+    def show_hit(self, term: str, message_id: int, position: int) -> None:
+        if message_id not in self.chat.conversation.branch:
+            self.chat.show_branch(message_id)
+        self.finding.show_hit(term, message_id, position)
+
+    def open_spending(self) -> None:
+        from desktop_chat.qt.spending import SpendingDialog
+
+        dialog = SpendingDialog(self._workspace, self._tasks, self)
+        dialog.accepted.connect(self._follow_limits)
+        controls.open_dialog(dialog)
+
+    def _follow_limits(self) -> None:
+        self.limits_changed.emit()
+        notice, workspace = self.chat.notice, self._workspace
+        if (
+            notice
+            and Remedy.LIMITS in notice.remedies
+            and not reached_limit(workspace.store, workspace.accounts.settings)
+        ):
+            self.chat.resume()
 
     def refresh(self) -> None:
         conversation = self.chat.conversation
@@ -152,6 +180,14 @@ class ChatPage(QWidget):
                 chat.retry_with(tool_choice="auto")
             case Remedy.RAISE_LIMIT:
                 chat.retry_with(max_tokens=chat.higher_limit)
+            case Remedy.OVERSPEND:
+                chat.overspend()
+            case Remedy.LIMITS:
+                self.open_spending()
+            case Remedy.ALLOW_FETCH:
+                chat.retry_with(allows_fetch=True)
+            case Remedy.DROP_FETCH:
+                chat.retry_without_fetch()
             case Remedy.SHRINK:
                 chat.shrink()
             case Remedy.GO_BACK:

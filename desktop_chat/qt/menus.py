@@ -9,7 +9,6 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import (
     QApplication,
-    QFileDialog,
     QLineEdit,
     QMenu,
     QMenuBar,
@@ -24,6 +23,7 @@ from desktop_chat.qt import controls
 from desktop_chat.qt.chat_page import ChatPage
 from desktop_chat.qt.inspector.dock import InspectorDock
 from desktop_chat.qt.navigator import Navigator
+from desktop_chat.qt.saving import choose_target
 from desktop_chat.qt.sidebar.sidebar import Sidebar
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.theme import Theme
@@ -66,6 +66,7 @@ class Menus(QMenuBar):
     def refresh(self) -> None:
         for action, is_possible in self._conditions:
             action.setEnabled(is_possible())
+        self._pin.setText("Unp&in" if self._page.chat.conversation.summary.is_pinned else "P&in")
         self._every_call.setChecked(EVERY_CALL in self._page.chat.options.breakpoints)
 
     def _add(
@@ -77,7 +78,9 @@ class Menus(QMenuBar):
         when: Callable[[], bool] | None = None,
     ) -> QAction:
         item = controls.add_action(menu, text, action)
-        item.setShortcut(QKeySequence(keys))
+        item.setShortcuts(
+            QKeySequence.keyBindings(keys) if isinstance(keys, Keys) else [QKeySequence(keys)] * bool(keys)
+        )
         if when:
             self._conditions.append((item, when))
         return item
@@ -90,12 +93,15 @@ class Menus(QMenuBar):
 
     def _file_menu(self, menu: QMenu) -> None:
         self._add(menu, "&New chat", self._navigator.new_chat, Keys.New)
+        composer = self._page.composer
+        self._add(menu, "&Attach files…", composer.tray.choose, "Ctrl+U", lambda: not composer.isHidden())
         self._add(menu, "&Open a log…", self.open_requested.emit, Keys.Open)
         self._add(menu, "Open from the &clipboard", self.paste_requested.emit, "Ctrl+Shift+V")
         exports = menu.addMenu("&Export as")
         exports.aboutToShow.connect(partial(self._fill_exports, exports))
         self._conditions.append((exports.menuAction(), self._is_saved))
         menu.addSeparator()
+        self._add(menu, "S&pending…", self._page.open_spending)
         self._add(menu, "&Settings…", self.settings_requested.emit, "Ctrl+,").setMenuRole(
             QAction.MenuRole.PreferencesRole
         )
@@ -114,6 +120,13 @@ class Menus(QMenuBar):
         self._add(menu, "Cu&t", partial(self._edit_focused, "cut"), Keys.Cut)
         self._add(menu, "&Copy", partial(self._edit_focused, "copy"), Keys.Copy)
         self._add(menu, "&Paste", partial(self._edit_focused, "paste"), Keys.Paste)
+        self._add(menu, "Select &all", partial(self._edit_focused, "selectAll"), Keys.SelectAll)
+        menu.addSeparator()
+        finding = self._page.finding
+        self._add(menu, "&Find in this conversation", finding.begin, Keys.Find, self._is_saved)
+        self._add(menu, "Find &next", partial(finding.step, 1), Keys.FindNext, self._is_saved)
+        self._add(menu, "Find p&revious", partial(finding.step, -1), Keys.FindPrevious, self._is_saved)
+        self._add(menu, "&Search all conversations", self._sidebar.begin_search, "Ctrl+K")
 
     def _edit_focused(self, verb: str) -> None:
         focused = QApplication.focusWidget()
@@ -121,6 +134,8 @@ class Menus(QMenuBar):
             getattr(focused, verb)()
         elif verb == "copy":
             self._page.transcript.copy()
+        elif verb == "selectAll":
+            self._page.transcript.selection.select_all()
 
     def _view_menu(self, menu: QMenu) -> None:
         transcript, sidebar = self._page.transcript, self._sidebar
@@ -163,10 +178,14 @@ class Menus(QMenuBar):
         self._add(menu, "Retry turn &with…", page.retry_turn_with, "Ctrl+Shift+R", self._is_idle)
         self._add(menu, "S&hort answers on or off", page.composer.short_button.click)
         self._add(menu, "&Options…", page.open_options, "Ctrl+Shift+O").setMenuRole(QAction.MenuRole.NoRole)
+        menu.addMenu(page.composer.model_picker.presets)
         menu.addSeparator()
         self._add(menu, "&Previous conversation", partial(self._sidebar.step, -1), "Ctrl+PgUp")
         self._add(menu, "&Next conversation", partial(self._sidebar.step, 1), "Ctrl+PgDown")
         menu.addSeparator()
+        self._pin = self._add(
+            menu, "P&in", lambda: self._navigator.toggle_pin(page.chat.id), "Ctrl+Shift+P", self._is_saved
+        )
         self._add(menu, "&Rename", lambda: self._sidebar.rename(page.chat.id), "F2", self._is_saved)
         self._add(menu, "&Delete", lambda: self._navigator.delete(page.chat.id), when=self._is_saved)
 
@@ -219,11 +238,8 @@ class Menus(QMenuBar):
 
         chat_id = self._page.chat.id
         title, suffix, _ = FORMATS[format_name]
-        dialog = QFileDialog(
-            self, "Export", str(Path.home() / f"chat-{chat_id}.{suffix}"), f"{title} (*.{suffix})"
-        )
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.fileSelected.connect(
-            lambda name: self._tasks.start(export_file(self._workspace, chat_id, format_name, Path(name)))
-        )
-        controls.open_dialog(dialog)
+
+        def export(path: Path) -> None:
+            self._tasks.start(export_file(self._workspace, chat_id, format_name, path))
+
+        choose_target(self, "Export", f"chat-{chat_id}.{suffix}", export, f"{title} (*.{suffix})")

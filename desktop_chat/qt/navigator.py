@@ -65,6 +65,10 @@ class Navigator(QObject):
     def rename(self, conversation_id: str, title: str) -> None:
         self._start(self._workspace.open(conversation_id).rename(title))
 
+    def toggle_pin(self, conversation_id: str) -> None:
+        chat = self._workspace.open(conversation_id)
+        self._start(chat.pin(not chat.conversation.summary.is_pinned))
+
     def delete(self, conversation_id: str) -> None:
         if conversation_id != self.chat.id or self.chat.is_saved:
             self._start(self._delete(self._workspace.open(conversation_id)))

@@ -1,5 +1,6 @@
-"""What the open conversation is doing, and how full its context is."""
+"""What the open conversation is doing, how full its context is, and what has been spent."""
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStatusBar
 
 from desktop_chat.config.profiles import Profile
@@ -7,9 +8,12 @@ from desktop_chat.conversation import wording
 from desktop_chat.conversation.standing import pause_label
 from desktop_chat.qt import controls, theme
 from desktop_chat.workspace.chat import Chat
+from desktop_chat.workspace.permission import Spending
 
 
 class StatusBar(QStatusBar):
+    spending_requested = Signal()
+
     def __init__(self) -> None:
         super().__init__()
         self.activity = controls.ElidedLabel("muted")
@@ -19,6 +23,13 @@ class StatusBar(QStatusBar):
         self.setContentsMargins(10, 1, 10, 1)
         self.addWidget(self.activity, 1)
         self.addPermanentWidget(self.context)
+        self.spent = controls.flat_button("", self.spending_requested.emit)
+        self.spent.setToolTip("Estimated spend, and its limits")
+        self.addPermanentWidget(self.spent)
+
+    def show_spending(self, spent: Spending) -> None:
+        self.spent.setText(f"Today {wording.money(spent.today)} · Month {wording.money(spent.month)}")
+        self.spent.setVisible(spent.month > 0)
 
     def show_chat(self, chat: Chat, profile: Profile | None) -> None:
         summary = chat.conversation.summary

@@ -2,8 +2,9 @@
 
 import asyncio
 from functools import partial
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QEvent
+from PySide6.QtCore import QByteArray, QEvent, QTimer
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import (
     QMainWindow,
@@ -15,6 +16,7 @@ from desktop_chat.config.profiles import ANTHROPIC, BEDROCK, LOCAL_SERVERS, Prof
 from desktop_chat.qt import controls
 from desktop_chat.qt.banner import Banner
 from desktop_chat.qt.chat_page import ChatPage
+from desktop_chat.qt.drops import DropZones
 from desktop_chat.qt.inspector.dock import InspectorDock
 from desktop_chat.qt.menus import Menus
 from desktop_chat.qt.navigator import Navigator
@@ -27,9 +29,14 @@ from desktop_chat.qt.toolbench.actions import ToolActions
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.desk import Desk
 from desktop_chat.workspace.logs import log_path
+from desktop_chat.workspace.permission import spending
 from desktop_chat.workspace.workspace import Workspace
 
+if TYPE_CHECKING:
+    from desktop_chat.workspace.searching import Hit
+
 SIDEBAR_WIDTH = 236
+INDEX_AFTER_MILLISECONDS = 2000
 
 
 class MainWindow(QMainWindow):
@@ -38,15 +45,17 @@ class MainWindow(QMainWindow):
         self.closing = asyncio.Event()
         self._workspace, self._desk, self._tasks = workspace, desk, tasks
         self._theme = theme
+        self._indexing = QTimer(self, singleShot=True, interval=INDEX_AFTER_MILLISECONDS)
         self.navigator = Navigator(workspace, desk, tasks)
         self.navigator.setParent(self)
-        self.sidebar = Sidebar(workspace)
+        self.sidebar = Sidebar(workspace, tasks)
         self.page = ChatPage(workspace, desk.chat, tasks)
         self.banner = Banner()
         self.opener = Opener(workspace.folder, tasks)
         self.status = StatusBar()
         main = QWidget()
         main.setLayout(controls.column(self.banner, self.opener, self.page, spacing=0))
+        self.drops = DropZones(main, self.page.composer)
         self._splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
         self._splitter.addWidget(self.sidebar)
         self._splitter.addWidget(main)
@@ -78,6 +87,11 @@ class MainWindow(QMainWindow):
         sidebar.chosen.connect(navigator.open)
         sidebar.listing.renamed.connect(navigator.rename)
         sidebar.delete_requested.connect(navigator.delete)
+        sidebar.pin_requested.connect(navigator.toggle_pin)
+        sidebar.search.chosen.connect(self._show_hit)
+        sidebar.search.left.connect(page.composer.setFocus)
+        self._indexing.timeout.connect(sidebar.search.keep_index_current)
+        self.status.spending_requested.connect(page.open_spending)
         sidebar.typed.connect(page.composer.take_key)
         sidebar.undo_requested.connect(navigator.undo_delete)
         page.composer.draft_kept.connect(navigator.remember)
@@ -92,7 +106,9 @@ class MainWindow(QMainWindow):
         page.welcome.log_requested.connect(self.opener.choose)
         self.opener.opened.connect(self._show_import)
         for target in (self, page.composer.editor.viewport()):
-            self.opener.accept_drops_on(target)
+            self.drops.accept_drops_on(target)
+        self.drops.opened.connect(self.opener.open)
+        self.drops.attached.connect(page.composer.tray.attach)
         self.menus.quit_requested.connect(self.close)
         self.tools.tools_changed.connect(page.refresh)
         self.tools.tools_changed.connect(self._refresh)
@@ -105,9 +121,18 @@ class MainWindow(QMainWindow):
         self.dock.show_chat()
         self.banner.withdraw_passing_remark()
         self._tell_of_broken_settings()
-        is_browsing = self.sidebar.list.hasFocus() and not self.sidebar.list.underMouse()
+        lists = (self.sidebar.list, self.sidebar.search.list)
+        is_browsing = self.sidebar.search.field.hasFocus() or any(
+            v.hasFocus() and not v.underMouse() for v in lists
+        )
         if not is_browsing or not chat.is_saved:
             self.page.composer.setFocus()
+
+    def _show_hit(self, conversation_id: str, hit: "Hit | None") -> None:
+        if conversation_id != self.page.chat.id:
+            self.navigator.open(conversation_id)
+        if hit:
+            self.page.show_hit(hit.term, hit.message, hit.position)
 
     def _show_import(self, conversation_id: str) -> None:
         self.navigator.open(conversation_id)
@@ -117,7 +142,11 @@ class MainWindow(QMainWindow):
     def _refresh(self) -> None:
         self.sidebar.refresh(self.page.chat.id)
         self.status.show_chat(self.page.chat, self._workspace.accounts.find(self.page.chat.options.profile))
+        self.status.show_spending(spending(self._workspace.store))
         self.menus.refresh()
+        self._indexing.start()
+        if self.sidebar.search.is_active and not self.page.chat.is_running:
+            self.sidebar.search.refresh()
         if not self._workspace.can_undo_delete:
             self.sidebar.toast.hide()
 
@@ -188,6 +217,10 @@ class MainWindow(QMainWindow):
         if layout := self._workspace.store.state("window"):
             self.restoreGeometry(QByteArray(bytes.fromhex(layout["geometry"])))
             self._splitter.setSizes(layout["columns"])
+            self.sidebar.setHidden(layout.get("hides_sidebar", False))
+            if width := layout.get("inspector"):
+                # After the first paint, which it would delay.
+                QTimer.singleShot(0, self, partial(self.dock.open, width))
 
     def _columns_without_inspector(self) -> list[int]:
         sidebar = self.sidebar.width() if self.sidebar.isVisible() else SIDEBAR_WIDTH
@@ -196,12 +229,18 @@ class MainWindow(QMainWindow):
     async def save(self) -> None:
         """The last thing that a closing window does."""
         self.page.composer.keep_draft()
+        self.page.transcript.keep_view()
+        self.page.finding.dismiss()
+        self._indexing.stop()
+        self.sidebar.search.stop()
         self.navigator.stop()
         self.tools.stop()
         self.opener.cancel()
         layout = {
             "geometry": bytes(self.saveGeometry().data()).hex(),
             "columns": self._columns_without_inspector(),
+            "hides_sidebar": self.sidebar.isHidden() and not self.dock.hides_sidebar,
+            "inspector": self.dock.width,
         }
         self._tasks.start(self._workspace.store.save_state("window", layout))
         await self._tasks.finish()

@@ -3,8 +3,9 @@
 import json
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import date
 from typing import Any, TypeVar
 
 import msgspec
@@ -24,7 +25,13 @@ from desktop_chat.store.database import Database, StoreError
 
 T = TypeVar("T")
 
-SUMMARY_COLUMNS = "id, title, updated, status, calls, failed_calls, problems, cost, unpriced"
+SUMMARY_COLUMNS = "id, title, updated, status, calls, failed_calls, problems, cost, unpriced, is_pinned"
+
+
+def summary_from(row: Sequence[Any]) -> Summary:
+    summary = Summary(*row)
+    summary.is_pinned = bool(summary.is_pinned)
+    return summary
 
 
 @contextmanager
@@ -54,7 +61,7 @@ class ConversationRecords:
                 f"SELECT {SUMMARY_COLUMNS}, head, revision, options, draft, origin "
                 "FROM conversations WHERE id = ?"
             )
-            conversation = Conversation(Summary(*summary), from_storage(options, Options), self)
+            conversation = Conversation(summary_from(summary), from_storage(options, Options), self)
             parents = self._read("SELECT parent, has_trim FROM messages WHERE conversation = ? ORDER BY id")
             (last_run,) = self._row("SELECT max(id) FROM runs WHERE conversation = ?")
             (last_attempt,) = self._row("SELECT max(id) FROM attempts WHERE conversation = ?")
@@ -93,6 +100,11 @@ class ConversationRecords:
         (data,) = self._row("SELECT data FROM blobs WHERE conversation = ? AND hash = ?", digest.encode())
         with _damage_explained():
             return from_storage(zlib.decompress(data), Setup)
+
+    def note(self, name: str, kind: type[T]) -> T | None:
+        """Something that a front end keeps with the conversation."""
+        rows = self._read("SELECT value FROM notes WHERE conversation = ? AND name = ?", name)
+        return from_storage(rows[0][0], kind) if rows else None
 
     def steps(self) -> list[Step]:
         """Every request and call in brief. No full record is read."""
@@ -144,7 +156,7 @@ class ConversationRecords:
 
     def save_new(self, conversation: Conversation) -> None:
         self._database.queue_sql(
-            f"INSERT INTO conversations ({SUMMARY_COLUMNS}, options) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            f"INSERT INTO conversations ({SUMMARY_COLUMNS}, options) VALUES ({', '.join('?' * 11)})",
             (*msgspec.structs.astuple(conversation.summary), to_storage(conversation.options)),
         )
 
@@ -165,6 +177,28 @@ class ConversationRecords:
 
     def save_title(self, title: str) -> None:
         self._update(title=title)
+
+    def save_pinned(self, is_pinned: bool) -> None:
+        self._update(is_pinned=is_pinned)
+
+    def save_note(self, name: str, value: object) -> None:
+        """None removes it. A conversation that is not stored yet keeps no notes."""
+        if value is None:
+            self._database.queue_sql(
+                "DELETE FROM notes WHERE conversation = ? AND name = ?", (self._id, name)
+            )
+            return
+        self._database.queue(
+            lambda db: db.execute(
+                "INSERT OR REPLACE INTO notes SELECT id, ?, ? FROM conversations WHERE id = ?",
+                (name, to_storage(value), self._id),
+            )
+        )
+
+    def save_spent(self, cost: float) -> None:
+        """Counts towards today, whatever becomes of the conversation."""
+        sql = "INSERT INTO spending VALUES (?, ?) ON CONFLICT (day) DO UPDATE SET cost = cost + excluded.cost"
+        self._database.queue_sql(sql, (str(date.today()), cost))
 
     def save_options(self, options: Options) -> None:
         self._update(options=to_storage(options))

@@ -46,6 +46,33 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             PRIMARY KEY (conversation, hash)) WITHOUT ROWID""",
         "CREATE TABLE state (name TEXT PRIMARY KEY, value BLOB NOT NULL)",
     ),
+    (
+        "ALTER TABLE conversations ADD COLUMN is_pinned INTEGER NOT NULL DEFAULT 0",
+        "CREATE INDEX conversations_pinned_first ON conversations (deleted, is_pinned, updated)",
+        "DROP INDEX conversations_by_date",
+        """CREATE TABLE notes (
+            conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
+            name TEXT NOT NULL, value BLOB NOT NULL, PRIMARY KEY (conversation, name))""",
+        "CREATE TABLE spending (day TEXT PRIMARY KEY, cost REAL NOT NULL) WITHOUT ROWID",
+        """CREATE VIRTUAL TABLE passages USING fts5 (
+            tokens, position UNINDEXED, kind UNINDEXED, written UNINDEXED,
+            tokenize = ascii, prefix = '1 2', columnsize = 0)""",
+        """CREATE TABLE search_scopes (
+            number INTEGER PRIMARY KEY,
+            conversation TEXT NOT NULL UNIQUE REFERENCES conversations ON DELETE CASCADE,
+            indexed_up_to INTEGER NOT NULL DEFAULT 0, is_behind INTEGER NOT NULL DEFAULT 1)""",
+        "CREATE INDEX search_scopes_behind ON search_scopes (number) WHERE is_behind",
+        "INSERT INTO search_scopes (conversation) SELECT id FROM conversations",
+        """CREATE TRIGGER conversation_added AFTER INSERT ON conversations
+           BEGIN INSERT INTO search_scopes (conversation) VALUES (new.id); END""",
+        """CREATE TRIGGER conversation_renamed AFTER UPDATE OF title ON conversations
+           BEGIN UPDATE search_scopes SET is_behind = 1 WHERE conversation = new.id; END""",
+        """CREATE TRIGGER message_added AFTER INSERT ON messages
+           BEGIN UPDATE search_scopes SET is_behind = 1 WHERE conversation = new.conversation; END""",
+        """CREATE TRIGGER scope_removed AFTER DELETE ON search_scopes
+           BEGIN DELETE FROM passages WHERE rowid >= old.number << 40 AND rowid < (old.number + 1) << 40;
+           END""",
+    ),
 )
 
 

@@ -4,6 +4,7 @@ import json
 import sqlite3
 import time
 from collections.abc import Callable
+from datetime import date
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,17 +13,20 @@ from filelock import BaseFileLock, FileLock
 from desktop_chat.conversation.jsontext import to_storage
 from desktop_chat.conversation.tree import Summary
 from desktop_chat.store.database import Database
-from desktop_chat.store.records import SUMMARY_COLUMNS, ConversationRecords, from_storage
+from desktop_chat.store.records import SUMMARY_COLUMNS, ConversationRecords, from_storage, summary_from
 
 T = TypeVar("T")
 
+DATABASE = "conversations.db"
+NEXT_UNINDEXED = """SELECT number, id, indexed_up_to, title FROM search_scopes
+    CROSS JOIN conversations ON id = conversation WHERE is_behind AND +deleted IS NULL LIMIT 1"""
 UNDO_SECONDS = 24 * 3600
 """How long a deleted conversation outlives a window that crashed before it could purge it."""
 
 
 class Store:
     def __init__(self, folder: Path) -> None:
-        self._database = Database(folder / "conversations.db")
+        self._database = Database(folder / DATABASE)
         self._locks = folder / "locks"
 
     def records(self, conversation_id: str) -> ConversationRecords:
@@ -35,11 +39,16 @@ class Store:
         )
 
     def summaries(self, limit: int = -1) -> list[Summary]:
-        """Newest first."""
-        sql = (
-            f"SELECT {SUMMARY_COLUMNS} FROM conversations WHERE deleted IS NULL ORDER BY updated DESC LIMIT ?"
-        )
-        return [Summary(*row) for row in self._database.read(sql, limit)]
+        """The pinned ones first, and then the newest."""
+        sql = f"SELECT {SUMMARY_COLUMNS} FROM conversations WHERE deleted IS NULL"
+        rows = self._database.read(f"{sql} ORDER BY is_pinned DESC, updated DESC LIMIT ?", limit)
+        return list(map(summary_from, rows))
+
+    def has_unindexed(self) -> bool:
+        return bool(self._database.read(NEXT_UNINDEXED))
+
+    def spent_since(self, day: date) -> float:
+        return float(self._database.read("SELECT total(cost) FROM spending WHERE day >= ?", str(day))[0][0])
 
     def ids_starting_with(self, prefix: str) -> list[str]:
         sql = "SELECT id FROM conversations WHERE id >= ? AND id < ? AND +deleted IS NULL LIMIT 2"
@@ -77,12 +86,15 @@ class Store:
 
     async def purge(self, conversation_ids: list[str]) -> None:
         """Removes these deleted conversations for good, and any that are past their time for undo."""
-        sql = "SELECT id, deleted FROM conversations WHERE deleted IS NOT NULL"
-        for id_, deleted in self._database.read(sql):
-            if id_ in conversation_ids or deleted < time.time() - UNDO_SECONDS:
-                self._database.queue_sql(
-                    "DELETE FROM conversations WHERE id = ? AND deleted IS NOT NULL", (id_,)
-                )
+        rows = self._database.read("SELECT id, deleted FROM conversations WHERE deleted IS NOT NULL")
+        due = [
+            id_ for id_, deleted in rows if id_ in conversation_ids or deleted < time.time() - UNDO_SECONDS
+        ]
+        for id_ in due:
+            self._database.queue_sql("DELETE FROM conversations WHERE id = ? AND deleted IS NOT NULL", (id_,))
+        if due:
+            # Deleted words stay in the search index's pages until those are merged.
+            self._database.queue_sql("INSERT INTO passages (passages) VALUES ('optimize')", ())
         await self._database.commit()
 
     def close(self) -> None:

@@ -4,6 +4,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
+BUILT_IN = "Built in"
+
 
 class ToolError(Exception):
     """An expected failure. Its message goes to the model, so it says what to try instead."""
@@ -34,7 +36,7 @@ class Tool:
     run: Callable[[dict[str, Any], Report], Awaitable[object]] | None
     """Takes validated arguments. Returns a string, `Blocks`, or any value that JSON can hold.
     None for a tool that is only a definition, whose results the user supplies."""
-    source: str = "Built in"
+    source: str = BUILT_IN
     timeout: float = 60.0
     fingerprint: str = ""
     """Set on a tool that asks before it runs. An approval lapses when this changes."""

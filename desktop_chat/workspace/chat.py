@@ -1,19 +1,24 @@
 """One open conversation, and everything a user can do to it."""
 
 import dataclasses
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from msgspec.structs import replace
 
+from desktop_chat.conversation import web
+from desktop_chat.conversation.attachments import Attachment, refusal
 from desktop_chat.conversation.blocks import text_block
 from desktop_chat.conversation.events import Event, StateChanged
 from desktop_chat.conversation.history import tighter_trim
 from desktop_chat.conversation.jsontext import well_formed
+from desktop_chat.conversation.messages import Message, Usage
 from desktop_chat.conversation.notices import Notice, Remedy
 from desktop_chat.conversation.options import Model, Options
+from desktop_chat.conversation.request import Request
 from desktop_chat.conversation.short_answers import wrap_question
 from desktop_chat.conversation.standing import unfinished_notice
+from desktop_chat.conversation.titles import title_for
 from desktop_chat.conversation.tree import Conversation
 from desktop_chat.conversation.wording import one_line
 from desktop_chat.loop.journal import Journal
@@ -21,8 +26,10 @@ from desktop_chat.loop.requesting import Backend
 from desktop_chat.loop.turn import Turn
 from desktop_chat.store.store import Store
 from desktop_chat.tools.protocol import Tool
+from desktop_chat.workspace import permission
 from desktop_chat.workspace.accounts import Accounts
 from desktop_chat.workspace.custody import RUNNING_ELSEWHERE, Action, ChatError, Custody
+from desktop_chat.workspace.outbox import Outbox
 from desktop_chat.workspace.toolbox import Toolbox
 
 
@@ -39,7 +46,10 @@ class Chat:
         self.id = source if isinstance(source, str) else source.id
         self._records = store.records(self.id)
         self._accounts = accounts
+        self._store = store
+        self._may_overspend = False
         self.toolbox = toolbox
+        self.outbox = Outbox(self._records)
         conversation = self._records.load() if isinstance(source, str) else source
         self.journal = Journal(conversation, self._records, lambda event: emit(self, event))
         self.custody = Custody(self.journal, store.lock(self.id), is_saved=isinstance(source, str))
@@ -147,16 +157,24 @@ class Chat:
             backend = dataclasses.replace(backend, account=next((reply.account for reply in replies), ""))
         return (await Turn(self.journal, backend, self.tools, self.is_approved).next_request()).body
 
-    def send(self, text: str, *, in_place_of: int | None = None) -> Action:
+    def require_room(self, attachments: Sequence[Attachment], earlier: Sequence[Message] = ()) -> None:
+        provider = self._accounts.provider_of(self.options)
+        if attachments and (reason := refusal(attachments, earlier, self.model, provider)):
+            raise ChatError(reason)
+
+    def send(
+        self, text: str, attachments: Sequence[Attachment] = (), *, in_place_of: int | None = None
+    ) -> Action:
         """Starts a turn. Sending in place of an earlier prompt starts a branch beside it."""
-        if not text.strip():
+        if not text.strip() and not attachments:
             raise ChatError("The message is empty.")
         self.require_sendable(
             self.conversation.message(in_place_of).parent if in_place_of else self.conversation.head
         )
+        self.require_room(attachments)
         self.custody.take()
         if not self.conversation.summary.title:
-            self.conversation.summary.title = well_formed(one_line(text, 80))
+            self.conversation.summary.title = title_for(text, [file.label.name for file in attachments])
         if not self.is_saved:
             self.custody.is_saved = True
             self._records.save_new(self.conversation)
@@ -164,10 +182,29 @@ class Chat:
             self.journal.stop_open_runs()
         else:
             self.journal.move_head(self.conversation.message(in_place_of).parent)
-        is_short = self.options.short_answers
-        content = [text_block(wrap_question(text) if is_short else text)]
-        self.journal.add_message(role="user", content=content, typed=text if is_short else None)
+        self._add_prompt(text, attachments)
         return self.start_turn()
+
+    def _add_prompt(self, text: str, attachments: Sequence[Attachment]) -> None:
+        self._may_overspend = False
+        is_short = self.options.short_answers and bool(text.strip())
+        said = [text_block(wrap_question(text) if is_short else text)] if text.strip() else []
+        self.journal.add_message(
+            role="user",
+            content=[*(file.block for file in attachments), *said],
+            typed=text if is_short else None,
+            labels=[file.label for file in attachments],
+        )
+
+    def overspend(self) -> Action:
+        """Finishes this turn whatever the spending limits say."""
+        self._may_overspend = True
+        return self.resume()
+
+    def retry_without_fetch(self) -> Action:
+        others = tuple(name for name in self.options.web_tools if name != web.FETCH)
+        self.set_options(replace(self.options, web_tools=others))
+        return self.retry_turn()
 
     def resume(self, *, drop_thinking: bool = False) -> Action:
         """Continues an unfinished turn, or asks again, on a branch, for a last reply that fell short."""
@@ -218,7 +255,7 @@ class Chat:
             return self.custody.save()
         self.journal.move_head(last.parent)
         self.journal.add_message(
-            role="user", content=last.content, typed=last.typed, runs=last.runs, trim=trim
+            role="user", content=last.content, typed=last.typed, labels=last.labels, runs=last.runs, trim=trim
         )
         return self.start_turn()
 
@@ -248,16 +285,29 @@ class Chat:
             self.journal.emit(StateChanged())
             await self._records.commit()
 
+    async def pin(self, is_pinned: bool) -> None:
+        self.conversation.summary.is_pinned = is_pinned
+        self._records.save_pinned(is_pinned)
+        await self._records.commit()
+
     async def change_options(self, **changes: Any) -> None:
         """A running turn keeps the options that it began with."""
         self.set_options(replace(self.options, **changes))
         await self._records.commit()
 
-    async def keep_draft(self, text: str) -> None:
-        if text != self.conversation.draft:
+    def load_outbox(self) -> None:
+        self.outbox.load(self.conversation)
+
+    def keep_draft(self, text: str) -> None:
+        """What is in the message box. The next commit saves it."""
+        if edit := self.outbox.edit:
+            self.outbox.set_edit(replace(edit, text=text))
+        elif text != self.conversation.draft:
             self.conversation.draft = text
             self._records.save_draft(text)
-            await self._records.commit()
+
+    async def commit(self) -> None:
+        await self._records.commit()
 
     async def mark_deleted(self, when: float | None) -> None:
         self.custody.stop(keep_pauses=True)
@@ -273,7 +323,16 @@ class Chat:
         self.journal.emit(StateChanged())
 
     def backend(self, options: Options) -> Backend:
-        return self._accounts.backend(options)
+        backend = self._accounts.backend(options)
+
+        def permit(request: Request) -> None:
+            if not self.options.allows_fetch:
+                permission.require_safe_fetch(request, self.known_tools)
+            # A local model costs nothing.
+            if not self._may_overspend and backend.price(options.model, Usage(1)):
+                permission.require_budget(self._store, self._accounts.settings)
+
+        return dataclasses.replace(backend, permit=permit)
 
     def start_turn(self, *, drop_thinking: bool = False, counts_on: bool = False) -> Action:
         """For whoever has taken custody. With `counts_on`, earlier rounds count towards the limit."""
@@ -286,10 +345,19 @@ class Chat:
         async def work() -> None:
             await self.journal.commit()
             await self.toolbox.ready()
-            backend = self.backend(self.options)
-            await Turn(self.journal, backend, self.tools, self.is_approved, drop_thinking=drop_thinking).run()
+            await self._turn(drop_thinking=drop_thinking).run()
+            while self.outbox.waiting and unfinished_notice(self.conversation) is None:
+                following = self.outbox.waiting[0]
+                self.outbox.withdraw(following)
+                self._add_prompt(following.text, following.attachments)
+                self.journal.rounds = 0
+                await self._turn().run()
 
         return self.custody.start(work)
+
+    def _turn(self, *, drop_thinking: bool = False) -> Turn:
+        backend = self.backend(self.options)
+        return Turn(self.journal, backend, self.tools, self.is_approved, drop_thinking=drop_thinking)
 
     def _require_messages(self) -> None:
         if not self.conversation.branch:

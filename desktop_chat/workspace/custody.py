@@ -140,7 +140,7 @@ class Custody:
     def _set_status(self) -> None:
         conversation = self._journal.conversation
         notice = self.problem or unfinished_notice(conversation)
-        is_paused = bool(conversation.paused_runs())
+        is_paused = bool(conversation.paused_runs()) or (notice is not None and notice.is_pause)
         conversation.summary.status = (
             "failed" if notice and notice.is_error else "paused" if is_paused else "idle"
         )

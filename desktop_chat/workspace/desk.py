@@ -3,6 +3,7 @@
 import msgspec
 
 from desktop_chat.config.profiles import Profile
+from desktop_chat.conversation.attachments import Attachment
 from desktop_chat.conversation.options import Options
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.workspace import Workspace
@@ -20,6 +21,8 @@ class Desk:
         self._saved = saved = msgspec.convert(workspace.store.state("desk") or {}, _Saved)
         self._blank = workspace.new_chat()
         self._blank.conversation.draft = saved.draft
+        self._attached = msgspec.convert(workspace.store.state("attached") or [], list[Attachment])
+        self._blank.outbox.attached = self._attached
         if saved.options and workspace.accounts.find(saved.options.profile):
             self._blank.conversation.options = saved.options
         if not conversation_id and saved.open and workspace.store.ids_starting_with(saved.open):
@@ -42,6 +45,10 @@ class Desk:
             blank.conversation.draft,
             None if is_untouched else blank.options,
         )
+        # Apart from the rest, which is saved again with every few keys.
+        if blank.outbox.attached != self._attached:
+            self._attached = blank.outbox.attached
+            await self._workspace.store.save_state("attached", self._attached)
         if state != self._saved:
             self._saved = state
             await self._workspace.store.save_state("desk", state)

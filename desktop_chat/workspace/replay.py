@@ -156,7 +156,7 @@ class LiveReplay(Replay):
         journal.move_head(self._branch[0].parent)
         problem = ""
         for prompt in (message for message in self._branch if message.is_prompt):
-            journal.add_message(role="user", content=prompt.content, typed=prompt.typed)
+            journal.add_message(role="user", content=prompt.content, typed=prompt.typed, labels=prompt.labels)
             journal.rounds = 0
             try:
                 await turn.run()

@@ -5,7 +5,10 @@ import os
 import time
 import uuid
 from collections.abc import Callable
+from contextlib import ExitStack, closing
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 from desktop_chat.config.profiles import SAMPLE, Profile
@@ -18,6 +21,9 @@ from desktop_chat.workspace.accounts import Accounts, sample_provider
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.custody import ChatError
 from desktop_chat.workspace.toolbox import Toolbox
+
+if TYPE_CHECKING:
+    from desktop_chat.workspace.searching import Searcher
 
 
 class Workspace:
@@ -32,6 +38,13 @@ class Workspace:
         self._chats: WeakValueDictionary[str, Chat] = WeakValueDictionary()
         self._busy: set[Chat] = set()
         self._deleted: list[Chat] = []
+        self._closing = ExitStack()
+
+    @cached_property
+    def searcher(self) -> "Searcher":
+        from desktop_chat.workspace.searching import Searcher
+
+        return self._closing.enter_context(closing(Searcher(self.folder)))
 
     def new_chat(self, profile: Profile | None = None) -> Chat:
         """Nothing is stored until its first message."""
@@ -64,10 +77,10 @@ class Workspace:
             self.open(conversation_id)
 
     def summaries(self, limit: int = -1) -> list[Summary]:
-        """Newest first, including changes that are still on their way to the disk."""
+        """Pinned ones first, then the newest, with changes that are still on their way to the disk."""
         found = {summary.id: summary for summary in self.store.summaries(limit)}
         found.update((chat.id, chat.conversation.summary) for chat in self._busy if chat.is_saved)
-        return sorted(found.values(), key=lambda summary: -summary.updated)
+        return sorted(found.values(), key=lambda summary: (not summary.is_pinned, -summary.updated))
 
     async def delete(self, chat: Chat) -> None:
         """Can be undone until the workspace closes."""
@@ -95,6 +108,7 @@ class Workspace:
         finally:
             await self.toolbox.close()
             await self.accounts.close()
+            self._closing.close()
             self.store.close()
 
     def _chat(self, source: Conversation | str) -> Chat:

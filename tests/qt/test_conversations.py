@@ -85,7 +85,7 @@ async def test_escape_stops_and_typed_text_is_not_lost_meanwhile(user, server):
     user.send("next")
     await user.press("Esc")
     await user.sees("You stopped this reply.")
-    assert user.editor.toPlainText() == "next" and find_button(user.page.composer, "Send")
+    assert "next" in labels(user.page.composer) and find_button(user.page.composer, "Send now")
 
 
 async def test_rename(user):

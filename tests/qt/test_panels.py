@@ -32,7 +32,7 @@ async def test_collapsed_panels_tell_the_essentials(user, server):
     server.script(Reply(SUM, call("calculate", {"expression": "1 / 0"})))
     await user.ask()
     good, bad = user.cards
-    assert good.use.header.accessibleName() == 'tool_use calculate expression: "6 * 7" …0x7Qa'
+    assert good.use.header.accessibleName() == "tool_use calculate Work out 6 * 7 …0x7Qa"
     assert good.result.header.accessibleName().startswith("tool_result ✓ OK 42 2 B · ")
     assert good.result.header.accessibleName().endswith("s")
     assert "✕ Error" in bad.result.header.accessibleName()
@@ -118,7 +118,7 @@ async def test_server_side_and_unknown_blocks_are_shown(user, server):
     server.script(Reply(search, found, {"type": "hologram", "depth": 3}, "Done."))
     await user.ask()
     paired, unknown = user.cards
-    assert "On the server" in paired.result.header.accessibleName()
+    assert "On the server · cannot be paused" in paired.use.header.accessibleName()
     assert "Oolong" in shown(await user.open_panel(paired.result))
     assert unknown.use.header.accessibleName() == "hologram depth: 3"
 

@@ -41,7 +41,8 @@ async def test_everything_comes_back(launcher, workspace, chat, server, ending):
     await chat.change_options(system="Terse \udc00", stop_sequences=("END",))
     await chat.send("Go \x00")
     await chat.rename(" Sums\n\ud83d ")
-    await chat.keep_draft("Half a thought \ud83d")
+    chat.keep_draft("Half a thought \ud83d")
+    await chat.commit()
     reopened = (await getattr(launcher, ending)(workspace)).open(chat.id)
     assert everything(reopened) == everything(chat)
     assert reopened.conversation.summary.title == "Sums ?"

@@ -1,6 +1,7 @@
 """The text box with its buttons. It keeps each conversation's draft."""
 
 from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
 from desktop_chat.conversation.jsontext import well_formed
@@ -8,9 +9,12 @@ from desktop_chat.conversation.messages import Message
 from desktop_chat.qt import controls, theme
 from desktop_chat.qt.composer.editor import MessageEditor
 from desktop_chat.qt.composer.pickers import ModelPicker, ToolPicker
+from desktop_chat.qt.composer.tray import Tray
+from desktop_chat.qt.composer.waiting import WaitingList
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.custody import ChatError
+from desktop_chat.workspace.outbox import Unsent
 from desktop_chat.workspace.workspace import Workspace
 
 DRAFT_DELAY_MILLISECONDS = 400
@@ -26,120 +30,166 @@ class Composer(QFrame):
         self.setObjectName("composer")
         self._chat = chat
         self._tasks = tasks
-        self._editing: int | None = None
-        self._left_edits: dict[str, tuple[int, str]] = {}
         self.editor = MessageEditor()
-        self.editor.submitted.connect(self.send)
-        self.editor.textChanged.connect(self._text_changed)
+        self.tray = Tray(lambda: self._chat, tasks)
+        self.waiting = WaitingList()
         self._draft_timer = QTimer(self, singleShot=True, interval=DRAFT_DELAY_MILLISECONDS)
-        self._draft_timer.timeout.connect(self.keep_draft)
+        self.attach_button = controls.button("Attach", self.tray.choose)
         self.model_picker = ModelPicker(workspace, lambda: self._chat, tasks)
-        self.model_picker.other_requested.connect(self.options_requested)
         self.tool_picker = ToolPicker(workspace, lambda: self._chat, tasks)
         self.short_button = controls.button("Short answers", self._toggle_short)
         self.short_button.setCheckable(True)
         self.send_button = controls.button("Send", self.send, "primary")
         self.stop_button = controls.button("Stop", lambda: self._chat.stop())
         self.stop_button.setToolTip("Stop (Esc)")
-        self._busy_note = controls.ElidedLabel("warning")
-        self._busy_note.setFont(theme.small_font())
-        self._busy_note.setText("Finish this turn first, or stop it")
         self._edit_bar = QWidget(self)
-        note = controls.label(
-            "Editing an earlier message. Sending it starts a new branch.", "warning", small=True
-        )
+        note = controls.ElidedLabel("warning")
+        note.setFont(theme.small_font())
+        note.setText("Editing an earlier message. Sending it starts a new branch.")
         self._edit_bar.setLayout(
             controls.row(note, None, controls.flat_button("Cancel", self.end_edit), margins=(4, 0, 0, 0))
         )
-        self._edit_bar.hide()
-        buttons = controls.row(
-            self.model_picker,
-            self.tool_picker,
-            self.short_button,
-            None,
-            self._busy_note,
-            self.send_button,
-            self.stop_button,
-        )
-        self.setLayout(
-            controls.column(self._edit_bar, self.editor, buttons, margins=(10, 7, 10, 10), spacing=5)
-        )
-        self._busy_note.hide()
+        self._choices = (self.attach_button, self.model_picker, self.tool_picker, self.short_button)
+        buttons = controls.row(*self._choices, None, self.send_button, self.stop_button)
+        parts = (self.waiting, self._edit_bar, self.tray, self.editor, buttons)
+        self.setLayout(controls.column(*parts, margins=(10, 7, 10, 10), spacing=5))
+        # The buttons give way in a narrow window, in place of holding it open.
+        self.setMinimumWidth(1)
         self.setFocusProxy(self.editor)
-        self.editor.set_text(well_formed(chat.conversation.draft))
+        self._show_draft()
+        self._connect()
+
+    def _connect(self) -> None:
+        self.editor.submitted.connect(self.send)
+        self.editor.textChanged.connect(self._text_changed)
+        self.editor.files_pasted.connect(self.tray.attach)
+        self.editor.focus_changed.connect(lambda has: controls.restyle(self, "focused", str(has).lower()))
+        self.tray.changed.connect(self._tray_changed)
+        self.waiting.send_requested.connect(self._send_now)
+        self.waiting.edit_requested.connect(self._take_back)
+        self.waiting.remove_requested.connect(self._withdraw)
+        self._draft_timer.timeout.connect(self.keep_draft)
+        self.model_picker.other_requested.connect(self.options_requested)
+
+    @property
+    def _is_busy(self) -> bool:
+        return self._chat.is_running or self._chat.is_paused
 
     def show_chat(self, chat: Chat) -> None:
         self.keep_draft()
-        if self._editing is not None:
-            self._left_edits[self._chat.id] = (self._editing, self.editor.toPlainText())
         self._chat = chat
-        self.end_edit()
-        if chat.id in self._left_edits:
-            self._edit(*self._left_edits.pop(chat.id))
+        self._show_draft()
+
+    def _show_draft(self) -> None:
+        self._chat.load_outbox()
+        edit = self._chat.outbox.edit
+        self._edit_bar.setVisible(edit is not None)
+        self.editor.set_text(well_formed(edit.text if edit else self._chat.conversation.draft))
+        self.tray.tell("")
         self.refresh()
 
     def refresh(self) -> None:
-        is_running = self._chat.is_running or self._chat.is_paused
         self.model_picker.refresh()
         self.tool_picker.refresh()
+        self.tray.refresh()
+        self.waiting.show_messages(self._chat.outbox.waiting, is_busy=self._is_busy)
         self.short_button.setChecked(self._chat.options.short_answers)
-        if not is_running:
-            self._busy_note.hide()
-        self.send_button.setVisible(not is_running)
-        self.stop_button.setVisible(is_running)
+        self.stop_button.setVisible(self._is_busy)
         self.stop_button.setIcon(theme.icon("stop", theme.colors().text))
-        self.send_button.setEnabled(not self.editor.document().isEmpty())
+        self._refresh_send()
+        self._fit_buttons()
+
+    def _refresh_send(self) -> None:
+        has_message = not self.editor.document().isEmpty() or bool(self._chat.outbox.draft_attachments)
+        self.send_button.setEnabled(has_message and not self.tray.readings)
+        self.send_button.setText("Queue" if self._is_busy and self._chat.outbox.edit is None else "Send")
+        if self.send_button.isHidden() != (is_hidden := self._is_busy and not has_message):
+            self.send_button.setHidden(is_hidden)
+            self._fit_buttons()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_buttons()
+
+    def _fit_buttons(self) -> None:
+        """Those that do not fit are in the menus too."""
+        kept = (self.model_picker, self.tool_picker, self.send_button, self.stop_button)
+        room = self.width() - 14 - sum(b.sizeHint().width() + 8 for b in kept if not b.isHidden())
+        for button in (self.attach_button, self.short_button):
+            room -= button.sizeHint().width() + 8
+            button.setVisible(room >= 0)
 
     def send(self) -> None:
-        text = self.editor.toPlainText()
-        if not text.strip():
-            return
-        if self._chat.is_running or (self._chat.is_paused and self._editing is None):
-            self._busy_note.show()
+        chat, text = self._chat, self.editor.toPlainText()
+        edit, attachments = chat.outbox.edit, chat.outbox.draft_attachments
+        if self.tray.readings or not (text.strip() or attachments):
             return
         try:
-            self._chat.send(text, in_place_of=self._editing)
+            if self._is_busy and edit is None:
+                chat.outbox.set_waiting([*chat.outbox.waiting, Unsent(text, attachments)])
+            else:
+                chat.send(text, attachments, in_place_of=edit.message if edit else None)
         except ChatError as error:
             self._tasks.report(error)
             return
-        if self._editing is None:
+        chat.outbox.attach([])
+        if edit is None:
             self.editor.clear()
             self.keep_draft()
-        else:
-            self.end_edit()
+        self.end_edit()
         self.sent.emit()
+
+    def _send_now(self, message: Unsent) -> None:
+        self._chat.send(message.text, message.attachments)
+        self._withdraw(message)
+        self.sent.emit()
+
+    def _take_back(self, message: Unsent) -> None:
+        outbox = self._chat.outbox
+        outbox.attach([*message.attachments, *outbox.draft_attachments])
+        self.editor.set_text(
+            well_formed("\n\n".join(filter(None, [message.text, self.editor.toPlainText()])))
+        )
+        self.keep_draft()
+        self._withdraw(message)
+
+    def _withdraw(self, message: Unsent) -> None:
+        self._chat.outbox.withdraw(message)
+        self._tasks.start(self._chat.commit())
+        self.editor.setFocus()
+        self.refresh()
 
     def begin_edit(self, message: Message) -> None:
         self.keep_draft()
-        self._edit(message.id, message.text)
+        self._chat.outbox.begin_edit(message)
+        self._show_draft()
         self.editor.setFocus()
 
-    def _edit(self, message_id: int, text: str) -> None:
-        self._editing = message_id
-        self._edit_bar.show()
-        self.editor.set_text(well_formed(text))
+    def end_edit(self) -> None:
+        self._chat.outbox.end_edit()
+        self._tasks.start(self._chat.commit())
+        self._show_draft()
 
     def take_key(self, text: str) -> None:
         """Typing anywhere in the window goes here."""
         self.editor.setFocus()
         self.editor.insertPlainText(text)
 
-    def end_edit(self) -> None:
-        self._editing = None
-        self._edit_bar.hide()
-        self.editor.set_text(well_formed(self._chat.conversation.draft))
-
     def keep_draft(self) -> None:
         self._draft_timer.stop()
-        if self._editing is None:
-            self._tasks.start(self._chat.keep_draft(self.editor.toPlainText()))
-            self.draft_kept.emit()
+        self._chat.keep_draft(self.editor.toPlainText())
+        self._tasks.start(self._chat.commit())
+        self.draft_kept.emit()
 
     def _text_changed(self) -> None:
-        self.send_button.setEnabled(not self.editor.document().isEmpty())
+        self._refresh_send()
         # Not restarted, so that steady typing is saved too.
         if not self._draft_timer.isActive():
             self._draft_timer.start()
+
+    def _tray_changed(self) -> None:
+        self.refresh()
+        self.draft_kept.emit()
+        self.editor.setFocus()
 
     def _toggle_short(self) -> None:
         self._tasks.start(self._chat.change_options(short_answers=not self._chat.options.short_answers))

@@ -1,9 +1,10 @@
 """The text box: Enter sends, Shift+Enter breaks the line."""
 
 import math
+from pathlib import Path
 
-from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QInputMethodEvent, QKeyEvent, QKeySequence
+from PySide6.QtCore import QEvent, QMimeData, Qt, Signal
+from PySide6.QtGui import QImage, QInputMethodEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QPlainTextEdit
 
 from desktop_chat.qt import theme
@@ -11,9 +12,15 @@ from desktop_chat.qt import theme
 MAX_LINES = 10
 
 
+def files_in(data: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
+
+
 class MessageEditor(QPlainTextEdit):
     submitted = Signal()
     paged = Signal(int)
+    files_pasted = Signal(list)
+    focus_changed = Signal(bool)
 
     def __init__(self) -> None:
         super().__init__()
@@ -35,7 +42,21 @@ class MessageEditor(QPlainTextEdit):
         is_undo = isinstance(event, QKeyEvent) and event.matches(QKeySequence.StandardKey.Undo)
         if event.type() == QEvent.Type.ShortcutOverride and is_undo and not self.document().isUndoAvailable():
             return False
+        if event.type() in (QEvent.Type.FocusIn, QEvent.Type.FocusOut):
+            self.focus_changed.emit(event.type() == QEvent.Type.FocusIn)
         return super().event(event)
+
+    def canInsertFromMimeData(self, source: QMimeData) -> bool:
+        return source.hasImage() or source.hasUrls() or super().canInsertFromMimeData(source)
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        if paths := files_in(source):
+            self.files_pasted.emit(paths)
+        # Office programs put a picture of the copied text beside it, and browsers an image's address.
+        elif source.hasImage() and (not source.text().strip() or source.hasUrls()):
+            self.files_pasted.emit([QImage(source.imageData())])
+        else:
+            super().insertFromMimeData(source)
 
     def inputMethodEvent(self, event: QInputMethodEvent) -> None:
         self._is_composing = bool(event.preeditString())

@@ -8,8 +8,11 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QPushButton
 
 from desktop_chat.config.profiles import SAMPLE, Profile
+from desktop_chat.conversation import web
+from desktop_chat.conversation.messages import BEDROCK
 from desktop_chat.conversation.wording import one_line
 from desktop_chat.qt import controls
+from desktop_chat.qt.composer.presets import PresetMenu
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.errors import EXPECTED_ERRORS
@@ -56,6 +59,7 @@ class ModelPicker(Picker):
         self._accounts = workspace.accounts
         self._asked: set[Profile] = set()
         self._remarks: dict[Profile, str] = {}
+        self.presets = PresetMenu(workspace, chat, tasks, self)
         self.choices.aboutToShow.connect(self._ask_and_refill)
 
     def refresh(self) -> None:
@@ -97,6 +101,8 @@ class ModelPicker(Picker):
         if current in self._remarks:
             menu.addAction(controls.literal(self._remarks[current])).setEnabled(False)
         controls.add_action(menu, "Another model…", self.other_requested.emit)
+        menu.addSeparator()
+        menu.addMenu(self.presets)
         if self._accounts.profiles not in ([], [current]):
             menu.addSeparator()
             for profile in self._accounts.profiles:
@@ -118,11 +124,27 @@ class ToolPicker(Picker):
 
     def refresh(self) -> None:
         chat = self._chat()
-        self.setText(
-            f"Tools: {len(chat.tools)} · {one_line(chat.options.tool_choice, 24)}"
-            if chat.tools
-            else "Tools: off"
-        )
+        uses_web = chat.options.tools_on and self._has_web(chat) and bool(chat.options.web_tools)
+        count = " + ".join([str(len(chat.tools))] * bool(chat.tools) + ["web"] * uses_web)
+        self.setText(f"Tools: {count} · {one_line(chat.options.tool_choice, 24)}" if count else "Tools: off")
+
+    def _has_web(self, chat: Chat) -> bool:
+        return self._workspace.accounts.provider_of(chat.options) != BEDROCK
+
+    def _fill_web(self, chat: Chat) -> None:
+        for name, title in web.NAMES.items():
+            then_on = tuple(sorted({*chat.options.web_tools} ^ {name}))
+            why_not = (
+                "not on Bedrock"
+                if not self._has_web(chat)
+                else "you have a tool of that name" * (name in chat.tools)
+            )
+            if why_not:
+                self.choices.addAction(f"{title} ({why_not})").setEnabled(False)
+            else:
+                self._offer(
+                    self.choices, f"{title}, on Anthropic's servers", name not in then_on, web_tools=then_on
+                )
 
     def _fill(self, chat: Chat) -> None:
         menu, options = self.choices, chat.options
@@ -149,6 +171,8 @@ class ToolPicker(Picker):
                 inner.addSeparator()
             for name in names:
                 self._offer_tools(inner, name, name in on, on.keys() ^ {name})
+        menu.addSeparator()
+        self._fill_web(chat)
         menu.addSeparator()
         for choice, meaning in TOOL_CHOICES.items():
             self._offer(

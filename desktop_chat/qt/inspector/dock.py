@@ -23,7 +23,8 @@ class InspectorDock(QObject):
         super().__init__(columns)
         self.inspector: Inspector | None = None
         self._page, self._columns, self._tasks = page, columns, tasks
-        self._hid_sidebar = False
+        self.hides_sidebar = False
+        self._width = WIDTH
         page.problems_requested.connect(lambda: self.open().show_tab("Problems"))
         page.inspector_button.clicked.connect(self.toggle)
         page.transcript.host.selected.connect(self._follow_transcript)
@@ -33,33 +34,41 @@ class InspectorDock(QObject):
     def _visible(self) -> "Inspector | None":
         return self.inspector if self.inspector and not self.inspector.isHidden() else None
 
-    def open(self) -> "Inspector":
+    @property
+    def width(self) -> int:
+        """0 while it is closed."""
+        return self._visible.width() if self._visible else 0
+
+    def open(self, wanted_width: int = 0) -> "Inspector":
         if self._visible:
             return self._visible
+        self._width = wanted_width or self._width
         inspector = self.inspector = self.inspector or self._build()
         sidebar, chat, *_ = self._columns.sizes()
         # In a narrow window the inspector takes the sidebar's place.
-        self._hid_sidebar = bool(sidebar) and chat - WIDTH < ROOM_FOR_CHAT
+        self.hides_sidebar = bool(sidebar) and chat - self._width < ROOM_FOR_CHAT
         self._show_sidebar(False)
         inspector.show_chat(self._page.chat)
         inspector.show()
-        room = self._columns.width() - (0 if self._hid_sidebar else sidebar)
-        width = min(WIDTH, room - self._page.minimumWidth())
+        room = self._columns.width() - (0 if self.hides_sidebar else sidebar)
+        width = min(self._width, room - self._page.minimumWidth())
         self._columns.setSizes([sidebar, room - width, width])
         self._page.inspector_button.setChecked(True)
         return inspector
 
     def toggle(self) -> None:
         if inspector := self._visible:
+            self._width = inspector.width()
             inspector.hide()
             self._show_sidebar(True)
+            self.hides_sidebar = False
             self._page.inspector_button.setChecked(False)
             self._page.transcript.mark_run(None)
         else:
             self.open()
 
     def _show_sidebar(self, is_shown: bool) -> None:
-        if self._hid_sidebar and (sidebar := self._columns.widget(0)):
+        if self.hides_sidebar and (sidebar := self._columns.widget(0)):
             sidebar.setVisible(is_shown)
 
     def _build(self) -> "Inspector":

@@ -16,6 +16,7 @@ from PySide6.QtGui import (
     QTextTable,
 )
 
+from desktop_chat.conversation.folding import Folded, markdown_forms
 from desktop_chat.conversation.jsontext import well_formed
 from desktop_chat.qt import theme
 from desktop_chat.qt.markdown.chunks import Chunk
@@ -85,13 +86,16 @@ class Documents(QObject):
             _STYLE.format(c=theme.colors(), mono=code.family(), mono_size=code.pointSizeF())
         )
         option = document.defaultTextOption()
-        option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         option.setTabStopDistance(32)
         document.setDefaultTextOption(option)
         return document
 
     def fill(self, document: QTextDocument, chunk: Chunk) -> None:
         text = well_formed(chunk.text).replace("\r\n", "\n").removesuffix("\n")
+        option = document.defaultTextOption()
+        modes = QTextOption.WrapMode
+        option.setWrapMode(modes.NoWrap if chunk.kind == "code" else modes.WrapAtWordBoundaryOrAnywhere)
+        document.setDefaultTextOption(option)
         document.setDefaultFont(theme.code_font() if chunk.kind == "code" else theme.body_font())
         match chunk.kind:
             case "plain":
@@ -106,6 +110,13 @@ class Documents(QObject):
         first = QTextBlockFormat()
         first.setTopMargin(0)
         QTextCursor(document).mergeBlockFormat(first)
+
+    def count_in(self, scratch: QTextDocument, chunk: Chunk, query: str) -> int:
+        """How often the chunk shows this text. Only one that may do so is rendered."""
+        if not any(form.count(query) for form in markdown_forms(chunk.text)):
+            return 0
+        self.fill(scratch, chunk)
+        return Folded(scratch.toPlainText()).count(query)
 
     def _fill_table(self, document: QTextDocument, chunk: Chunk, text: str) -> None:
         header, rule, *_ = well_formed(chunk.context).split("\n")

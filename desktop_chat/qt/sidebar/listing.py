@@ -23,7 +23,7 @@ from desktop_chat.workspace.workspace import Workspace
 
 Index = QModelIndex | QPersistentModelIndex
 PAGE = 60
-STATUS_NAMES = {"running": "Running", "paused": "Paused", "failed": "Unfinished"}
+STATUS_NAMES = {"running": "● Running", "paused": "❚❚ Paused", "failed": "✕ Failed"}
 
 
 def _period(timestamp: float) -> str:
@@ -46,6 +46,17 @@ def _when(timestamp: float) -> str:
     return moment.toString("HH:mm" if is_recent else "d MMM")
 
 
+def draw_highlight(painter: QPainter, option: QStyleOptionViewItem, area: QRect) -> None:
+    """Behind a row that is selected, or under the pointer."""
+    colors, state, flags = theme.colors(), option.state, QStyle.StateFlag
+    if state & (flags.State_Selected | flags.State_MouseOver | flags.State_HasFocus):
+        has_keyboard = state & flags.State_HasFocus and state & flags.State_KeyboardFocusChange
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QColor(colors.accent) if has_keyboard else QColor(Qt.GlobalColor.transparent))
+        painter.setBrush(QColor(colors.selected if state & flags.State_Selected else colors.hover))
+        painter.drawRoundedRect(area.toRectF().adjusted(0.5, 0.5, -0.5, -0.5), 7, 7)
+
+
 class ConversationList(QAbstractListModel):
     """Holds summaries, with the name of a period before each group."""
 
@@ -64,7 +75,7 @@ class ConversationList(QAbstractListModel):
         items: list[Summary | str] = []
         period = ""
         for summary in summaries:
-            if period != (period := _period(summary.updated)):
+            if period != (period := "Pinned" if summary.is_pinned else _period(summary.updated)):
                 items.append(period)
             items.append(summary)
         old, new = (
@@ -114,6 +125,8 @@ class ConversationList(QAbstractListModel):
         text = item if isinstance(item, str) else item.title
         if role == Qt.ItemDataRole.ToolTipRole and isinstance(item, Summary):
             return controls.plain_tooltip(text)
+        if role == Qt.ItemDataRole.AccessibleTextRole and isinstance(item, Summary):
+            return text if item.status == "idle" else f"{text}, {item.status}"
         return text if role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.EditRole) else None
 
     def setData(self, index: Index, value: Any, role: int = Qt.ItemDataRole.EditRole) -> bool:
@@ -154,17 +167,8 @@ class ConversationDelegate(QStyledItemDelegate):
     def _paint_summary(
         self, painter: QPainter, option: QStyleOptionViewItem, area: QRect, summary: Summary
     ) -> None:
-        colors, state = theme.colors(), option.state
-        if state & (QStyle.StateFlag.State_Selected | QStyle.StateFlag.State_MouseOver):
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            has_keyboard = (
-                state & QStyle.StateFlag.State_HasFocus and state & QStyle.StateFlag.State_KeyboardFocusChange
-            )
-            painter.setPen(QColor(colors.accent) if has_keyboard else QColor(Qt.GlobalColor.transparent))
-            painter.setBrush(
-                QColor(colors.selected if state & QStyle.StateFlag.State_Selected else colors.hover)
-            )
-            painter.drawRoundedRect(area.toRectF().adjusted(0.5, 0.5, -0.5, -0.5), 7, 7)
+        colors = theme.colors()
+        draw_highlight(painter, option, area)
         metrics, left = option.fontMetrics, area.left() + 8
         baseline = area.top() + 6 + metrics.ascent()
         painter.setPen(QColor(colors.text))

@@ -1,4 +1,4 @@
-"""New, switch, rename, and delete with undo."""
+"""New, search, switch, pin, rename, and delete with undo."""
 
 from PySide6.QtCore import QModelIndex, QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
@@ -6,6 +6,8 @@ from PySide6.QtWidgets import QAbstractItemView, QFrame, QListView
 
 from desktop_chat.qt import controls, theme
 from desktop_chat.qt.sidebar.listing import ConversationDelegate, ConversationList
+from desktop_chat.qt.sidebar.search import Search
+from desktop_chat.qt.tasks import Tasks
 from desktop_chat.workspace.workspace import Workspace
 
 TOAST_MILLISECONDS = 10_000
@@ -22,16 +24,19 @@ class Sidebar(QFrame):
     new_requested = Signal()
     chosen = Signal(str)
     delete_requested = Signal(str)
+    pin_requested = Signal(str)
     undo_requested = Signal()
     typed = Signal(str)
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, tasks: Tasks) -> None:
         super().__init__()
         self.setObjectName("side")
         self._current = ""
         self._is_syncing = False
         self.listing = ConversationList(workspace)
         self.new_button = controls.button(" New chat", self.new_requested.emit, "wide")
+        self.search = search = Search(workspace, tasks, self)
+        search.changed.connect(self._show_lists)
         self.list = self._make_list()
         self._empty = controls.label("Your conversations will appear here.", "muted", small=True, wrap=True)
         self._empty.setContentsMargins(8, 8, 8, 0)
@@ -43,7 +48,15 @@ class Sidebar(QFrame):
         self._toast_timer.timeout.connect(self.toast.hide)
         self.setLayout(
             controls.column(
-                self.new_button, self._empty, self.list, self.toast, margins=(10, 12, 10, 10), spacing=4
+                self.new_button,
+                search.field,
+                search.note,
+                search.list,
+                self._empty,
+                self.list,
+                self.toast,
+                margins=(10, 12, 10, 10),
+                spacing=6,
             )
         )
         self.toast.hide()
@@ -77,11 +90,23 @@ class Sidebar(QFrame):
             self.list.clearSelection()
             self.list.setCurrentIndex(index)
         self._is_syncing = False
-        self._empty.setVisible(not self.listing.items)
+        self._show_lists()
+
+    def _show_lists(self) -> None:
+        is_searching = self.search.is_active
+        self.search.note.setVisible(bool(self.search.note.text()))
+        self.search.list.setVisible(is_searching)
+        self.list.setVisible(not is_searching)
+        self._empty.setVisible(not is_searching and not self.listing.items)
+
+    def begin_search(self) -> None:
+        self.show()
+        self.search.field.take_focus()
 
     def rename(self, conversation_id: str) -> None:
         if (index := self.listing.index_of(conversation_id)).isValid():
             self.show()
+            self.search.field.clear()
             self.list.edit(index)
 
     def step(self, by: int) -> None:
@@ -104,6 +129,9 @@ class Sidebar(QFrame):
     def _show_menu(self, point: QPoint) -> None:
         if summary := self.listing.summary(self.list.indexAt(point)):
             menu = controls.popup_menu(self)
+            controls.add_action(
+                menu, "Unpin" if summary.is_pinned else "Pin", lambda: self.pin_requested.emit(summary.id)
+            )
             controls.add_action(menu, "Rename", lambda: self.rename(summary.id))
             controls.add_action(menu, "Copy id", lambda: controls.copy(summary.id))
             controls.add_action(menu, "Delete", lambda: self.delete_requested.emit(summary.id))

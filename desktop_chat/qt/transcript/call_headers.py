@@ -6,10 +6,12 @@ from PySide6.QtGui import QFontMetrics
 
 from desktop_chat.conversation import blocks, wording
 from desktop_chat.conversation.jsontext import to_wire
+from desktop_chat.conversation.plain_calls import describe_call, describe_result, describe_server_result
 from desktop_chat.conversation.runs import Run, byte_count
 from desktop_chat.qt import theme
 from desktop_chat.qt.transcript.panel_header import Span
 from desktop_chat.qt.transcript.rows import CallRow
+from desktop_chat.tools.protocol import BUILT_IN
 
 Header = tuple[list[Span], Span | None]
 
@@ -39,6 +41,20 @@ def _pause(run: Run, text: str) -> Span:
     return _mark(f"❚❚ {run.pauses[-1].reason if run.left_head else text}")
 
 
+def is_ours(row: CallRow) -> bool:
+    """The user's own tool of the same name may do anything."""
+    return row.run.source == BUILT_IN if row.run else row.block.get("type") == "server_tool_use"
+
+
+def plain_result(row: CallRow) -> tuple[str, str]:
+    """What the call found, and the address of the page that it read."""
+    if row.server_result:
+        return describe_server_result(row.server_result)
+    if row.run and row.run.outcome == "ok" and is_ours(row):
+        return describe_result(row.run.tool, blocks.text_of(row.run.content))
+    return "", ""
+
+
 def block_header(row: CallRow) -> Header:
     rest = {name: value for name, value in row.block.items() if name != "type"}
     return [
@@ -58,13 +74,21 @@ def use_header(row: CallRow) -> Header:
         return [*spans, where], _pause(run, asked.get(run.pause.asks, "Paused before running"))
     if run and run.has_edited_arguments:
         spans += [_mark("Edited"), Span(wording.arguments_line(run.arguments), colors.muted, code)]
+    elif (
+        row.fragment is None
+        and is_ours(row)
+        and (words := describe_call(str(block.get("name")), block.get("input")))
+    ):
+        spans.append(Span(wording.one_line(words, 200), colors.muted, theme.font()))
     elif row.fragment is None:
         spans.append(Span(wording.arguments_line(block.get("input")), colors.muted, code))
     else:
         spans.append(Span(wording.one_line(row.fragment, 200), colors.muted, code))
+    if blocks.is_server_call(block):
+        return spans, _facts("On the server", "cannot be paused")
     call_id = str(block.get("id", ""))
     size = wording.size(len(row.fragment)) if row.fragment and len(row.fragment) > 200 else ""
-    source = wording.one_line(run.source, 40) if run and run.source not in ("Built in", "Imported") else ""
+    source = wording.one_line(run.source, 40) if run and run.source not in (BUILT_IN, "Imported") else ""
     trailing = _facts(source, size, call_id if len(call_id) <= 12 else "…" + call_id[-5:])
     return spans, trailing._replace(font=theme.font(0.9, mono=True))
 
@@ -79,7 +103,8 @@ def result_header(row: CallRow) -> Header:
             if run.edit
             else run.stand_in or "Adapted" * bool(run.changes)
         )
-        preview = Span(wording.one_line(blocks.text_of(run.content, " "), 200), colors.muted, theme.font())
+        said = plain_result(row)[0] or blocks.text_of(run.content, " ")
+        preview = Span(wording.one_line(said, 200), colors.muted, theme.font())
         images = sum(block.get("type") == "image" for block in run.content)
         seconds = "" if run.seconds is None else wording.duration(run.seconds)
         facts = _facts(
@@ -94,7 +119,8 @@ def result_header(row: CallRow) -> Header:
         content = server.get("content")
         has_failed = server.get("is_error") or (isinstance(content, dict) and "error_code" in content)
         spans = [_kind(server.get("type")), _status("error" if has_failed else "ok")]
-        return spans, _facts("On the server", wording.size(len(to_wire(content))))
+        spans.append(Span(wording.one_line(plain_result(row)[0], 200), colors.muted, theme.font()))
+        return spans, _facts(wording.size(len(to_wire(content))))
     if run and run.state == "running" and run.started:
         return [
             kind,

@@ -7,16 +7,23 @@ from PySide6.QtCore import QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QWidget
 
+from desktop_chat.conversation.blocks import is_server_call
 from desktop_chat.conversation.dialects import as_received, as_sent
 from desktop_chat.conversation.runs import Run
 from desktop_chat.qt import controls, theme
 from desktop_chat.qt.debug.pause_editor import PauseEditor
-from desktop_chat.qt.transcript.call_headers import block_header, result_header, use_header
+from desktop_chat.qt.transcript.call_headers import block_header, plain_result, result_header, use_header
 from desktop_chat.qt.transcript.panel import Panel
 from desktop_chat.qt.transcript.row_widget import RowHost, RowWidget
 from desktop_chat.qt.transcript.rows import CallRow
 from desktop_chat.qt.transcript.text_widget import CORNER
-from desktop_chat.qt.viewer.payload import ArgumentsPayload, ContentPayload, LogPayload, Payload
+from desktop_chat.qt.viewer.payload import (
+    ArgumentsPayload,
+    ContentPayload,
+    LogPayload,
+    Payload,
+    ServerPayload,
+)
 
 
 def _notes(*texts: str) -> list[controls.Item]:
@@ -105,6 +112,11 @@ class CallWidget(RowWidget[CallRow]):
                 as_run,
                 *panel.extra("As the model wrote them", written),
             ]
+        if is_server_call(self.row.block):
+            remote = (
+                "This runs on the model's server, so it cannot be paused, changed or run again from here."
+            )
+            return [controls.label(remote, "muted", small=True, wrap=True), panel.view(written)]
         broken = "These arguments are cut off or malformed. The model is sent empty ones in their place."
         return [*_notes(broken * bool(run and self.row.fragment is not None)), panel.view(written, *buttons)]
 
@@ -114,12 +126,15 @@ class CallWidget(RowWidget[CallRow]):
             return
         (self._clock.start if run and run.state == "running" else self._clock.stop)()
         panel.header.set_spans(*result_header(row))
+        panel.header.set_link(
+            "Open the page" if row.server_result else "Open the article", plain_result(row)[1]
+        )
         if run and panel.is_paused:
             panel.show_body(("paused", run.id), partial(self._pause_editor, run))
         elif run and run.state == "done":
             panel.show_body((run.id, row.is_cleared, row.can_branch), partial(self._result_body, panel, run))
         elif server := row.server_result:
-            panel.show_body(server, lambda: [panel.view(ContentPayload(server.get("content"), server))])
+            panel.show_body(server, lambda: [panel.view(ServerPayload(server))])
         elif run and run.log:
             tail = run.log[-2000:]
             panel.show_body(

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from desktop_chat.conversation import blocks, wording
 from desktop_chat.conversation.attempts import Attempt
 from desktop_chat.conversation.blocks import Block
+from desktop_chat.conversation.citations import Citations
 from desktop_chat.conversation.messages import STOPPED, Message, Trim
 from desktop_chat.conversation.notices import Remedy
 from desktop_chat.conversation.options import model_from_id
@@ -22,6 +23,7 @@ from desktop_chat.conversation.stream import LiveReply
 from desktop_chat.providers.replay import SCRIPTED_MODEL
 from desktop_chat.qt.markdown.chunks import Kind
 from desktop_chat.qt.transcript.rows import (
+    AttachmentsRow,
     CallRow,
     FoldRow,
     FooterRow,
@@ -58,6 +60,18 @@ class _Content:
     raw_results: dict[int, Any] = field(default_factory=dict)
     provider: str = ""
     result_provider: str = ""
+
+
+def _owner(message: Message) -> str:
+    """A reply keeps the keys that it had while it streamed."""
+    return f"a{message.reply.attempt}" if message.reply and message.reply.attempt else f"m{message.id}"
+
+
+def block_key(message: Message, position: int) -> str:
+    """How the keys of a block's rows begin."""
+    is_folded = message.reply and message.reply.short and message.content[position].get("type") == "text"
+    part = "files" if position < len(message.labels) else "full" if is_folded else position
+    return f"{_owner(message)}/{part}"
 
 
 class Entry:
@@ -139,7 +153,11 @@ class Entry:
         if message.is_imported:
             yield from self._imported_prompt(message)
         elif message.is_prompt:
-            yield from self._text(owner, message.text.strip("\n"), "plain", "prompt", TURN_GAP)
+            if message.labels:
+                yield AttachmentsRow(block_key(message, 0), TURN_GAP, message)
+            if text := message.text.strip("\n"):
+                key = block_key(message, len(message.labels))
+                yield from self._text(key, text, "plain", "prompt", GAP if message.labels else TURN_GAP)
             yield self._footer(message, "Short answer" if message.typed is not None else "", message.text)
         elif len(self._chat.conversation.siblings(message.id)) > 1:
             yield self._footer(message, "These results", "")
@@ -174,7 +192,7 @@ class Entry:
         reply, following = message.reply, self._message(1)
         assert reply
         conversation = self._chat.conversation
-        owner = f"a{reply.attempt}" if reply.attempt else f"m{message.id}"
+        owner = _owner(message)
         runs = self._chat.conversation.current_runs(message.id, following) if message.calls else []
         has_server_calls = any(map(blocks.is_server_call, message.content))
         later = (
@@ -225,6 +243,7 @@ class Entry:
     def _content(self, content: _Content) -> Iterator[Row]:
         owner = content.owner
         style: Style = "reply" if content.is_sent else "aside"
+        citations = Citations(content.blocks)
         for is_text, group in groupby(enumerate(content.blocks), lambda pair: pair[1].get("type") == "text"):
             run = list(group)
             if not is_text:
@@ -232,14 +251,17 @@ class Entry:
                     yield from self._block(content, position, block)
             elif not content.is_short:
                 # Citations split one sentence over several blocks.
-                yield from self._text(
-                    f"{owner}/{run[0][0]}", blocks.text_of(b for _, b in run), "prose", style, GAP
-                )
+                ended = [block for at, block in run if not (content.live and content.live.is_open(at))]
+                # A mark after a block that still grows would make the whole text be cut up again each frame.
+                text = citations.marked(ended) + blocks.text_of(block for _, block in run[len(ended) :])
+                yield from self._text(f"{owner}/{run[0][0]}", text, "prose", style, GAP)
         if content.is_short and (text := blocks.text_of(content.blocks)).strip():
             yield from self._text(
                 f"{owner}/short", short_answer(text, is_final=content.is_answer), "prose", style, GAP
             )
             yield from self._fold(f"{owner}/full", "Full reply", text)
+        if not content.live and (sources := citations.listed()):
+            yield from self._text(f"{owner}/sources", sources, "prose", "aside", GAP)
 
     def _block(self, content: _Content, position: int, block: Block) -> Iterator[Row]:
         key = f"{content.owner}/{position}"

@@ -25,6 +25,10 @@ LABELS = {
     Remedy.DROP_THINKING: "Retry without earlier thinking",
     Remedy.REPAIR: "Repair on a branch",
     Remedy.PROBLEMS: "Show the problem",
+    Remedy.OVERSPEND: "Finish this turn anyway",
+    Remedy.LIMITS: "Change the limit",
+    Remedy.ALLOW_FETCH: "Allow in this conversation",
+    Remedy.DROP_FETCH: "Go on without web fetch",
     Remedy.EDIT: "Edit message",
     Remedy.GO_BACK: "Back to the earlier reply",
 }

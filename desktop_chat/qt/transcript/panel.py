@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from desktop_chat.qt import controls
@@ -63,9 +62,3 @@ class Panel(QWidget):
         """A second view under the first, such as what an edited value was."""
         viewer = Viewer(payload, self._host.panels.viewer(f"{self.key}/{caption}"), self._host.tasks)
         return [controls.label(caption, "muted", small=True), viewer]
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if self.viewer and event.matches(QKeySequence.StandardKey.Find):
-            self.viewer.open_find()
-        else:
-            event.ignore()

@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QKeyEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QAbstractButton, QSizePolicy
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QKeyEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QToolButton
 
 from desktop_chat.conversation.jsontext import well_formed
-from desktop_chat.qt import theme
+from desktop_chat.qt import controls, theme
 from desktop_chat.qt.transcript.row_widget import draw_triangle
 
 
@@ -26,6 +26,8 @@ class PanelHeader(QAbstractButton):
         self._spans: list[Span] = []
         self._trailing: Span | None = None
         self._padding, self._inset = padding, inset
+        self._link: QToolButton | None = None
+        self._address = ""
         self.setCheckable(True)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -37,8 +39,27 @@ class PanelHeader(QAbstractButton):
         self.setAccessibleName(" ".join(span.text for span in (*self._spans, self._trailing) if span))
         self.update()
 
+    def set_link(self, text: str, address: str) -> None:
+        """A button at the right end. An empty address has none."""
+        self._address = address
+        if address and self._link is None:
+            self._link = controls.flat_button(text, lambda: controls.open_link(self._address), kind="link")
+            self._link.setParent(self)
+            self._place_link()
+        if self._link:
+            self._link.setVisible(bool(address))
+            self._link.setToolTip(controls.plain_tooltip(address[:500]))
+
     def sizeHint(self) -> QSize:
         return QSize(0, self.fontMetrics().height() + 2 * self._padding)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._place_link()
+
+    def _place_link(self) -> None:
+        if self._link:
+            self._link.adjustSize()
+            self._link.move(self.width() - self._link.width() - 8, (self.height() - self._link.height()) // 2)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, keys = event.key(), Qt.Key
@@ -60,6 +81,7 @@ class PanelHeader(QAbstractButton):
                 painter.setBrush(Qt.BrushStyle.NoBrush)
                 painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
             left, right = self._inset + 11, self.width() - 12
+            right -= self._link.width() + 2 if self._link and self._address else 0
             if self._trailing:
                 width = min(
                     QFontMetrics(self._trailing.font).horizontalAdvance(self._trailing.text) + 2, right // 2

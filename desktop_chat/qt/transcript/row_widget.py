@@ -38,6 +38,14 @@ class RowHost(QObject):
         self.marked_key: str | None = None
         self.marked_run: int | None = None
         """The one that is selected in the inspector."""
+        self.query = ""
+        """What is being found in the conversation."""
+        self.current_match: tuple[str, int] | None = None
+        """A row's key, and which of its matches."""
+
+    def scroll_sideways(self, block_key: str, offset: int) -> None:
+        self.panels.side_offsets[block_key] = max(0, offset)
+        self.scrolled_sideways.emit()
 
     def toggle(self, key: str) -> None:
         self.panels.set_open(key, not self.panels.is_open(key))

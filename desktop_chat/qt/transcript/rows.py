@@ -1,4 +1,4 @@
-"""The rows of a transcript, as plain data. A key names a row for as long as the conversation is open."""
+"""The rows of a transcript, as plain data. A key names a row for good, also across restarts."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -67,6 +67,11 @@ class CallRow(Row):
 
 
 @dataclass(slots=True)
+class AttachmentsRow(Row):
+    message: Message
+
+
+@dataclass(slots=True)
 class NoticeRow(Row):
     notice: Notice
     retry_at: float | None = None
@@ -87,33 +92,39 @@ class FooterRow(Row):
     is_locked: bool
 
 
+@dataclass
 class Panels:
     """Which panels are open, and what they show."""
 
-    def __init__(self) -> None:
-        self._all_open = False
-        self._toggled: dict[str, bool] = {}
-        self._viewers: dict[str, ViewerState] = {}
-        self._drafts: dict[tuple[int, int], PauseDraft] = {}
-        self.side_offsets: dict[str, int] = {}
-        """How far each wide table is scrolled."""
+    all_open: bool = False
+    toggled: dict[str, bool] = field(default_factory=dict)
+    drafts: dict[str, PauseDraft] = field(default_factory=dict)
+    side_offsets: dict[str, int] = field(default_factory=dict)
+    """How far each wide table and code block is scrolled."""
+    _viewers: dict[str, ViewerState] = field(default_factory=dict)
 
     def is_open(self, key: str) -> bool:
-        return self._toggled.get(key, self._all_open)
+        return self.toggled.get(key, self.all_open)
 
     def set_open(self, key: str, is_open: bool) -> None:
-        self._toggled[key] = is_open
+        self.toggled[key] = is_open
+        if is_open == self.all_open:
+            del self.toggled[key]
 
     def set_all_open(self, is_open: bool) -> None:
-        self._all_open = is_open
-        self._toggled.clear()
+        self.all_open = is_open
+        self.toggled.clear()
+
+    @staticmethod
+    def draft_key(run: Run) -> str:
+        return f"{run.id}/{len(run.pauses)}"
 
     def draft(self, run: Run, conversation: Conversation) -> PauseDraft:
-        key = (run.id, len(run.pauses))
-        if key not in self._drafts:
+        key = self.draft_key(run)
+        if key not in self.drafts:
             reply = conversation.message(run.message).reply
-            self._drafts[key] = PauseDraft.of(run, reply.fragments.get(run.position) if reply else None)
-        return self._drafts[key]
+            self.drafts[key] = PauseDraft.of(run, reply.fragments.get(run.position) if reply else None)
+        return self.drafts[key]
 
     def viewer(self, key: str) -> ViewerState:
         return self._viewers.setdefault(key, ViewerState())

@@ -3,16 +3,22 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QEvent, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QRect, Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent, QWheelEvent
-from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame
+from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame, QWidget
 
 from desktop_chat.qt.transcript import rows
 from desktop_chat.qt.transcript.call_widget import CallWidget
 from desktop_chat.qt.transcript.model import Place, TranscriptModel
 from desktop_chat.qt.transcript.notice_widget import NoticeWidget
 from desktop_chat.qt.transcript.row_widget import RowHost, RowWidget
-from desktop_chat.qt.transcript.small_widgets import CodeHeadWidget, FoldWidget, FooterWidget, NoteWidget
+from desktop_chat.qt.transcript.small_widgets import (
+    AttachmentsWidget,
+    CodeHeadWidget,
+    FoldWidget,
+    FooterWidget,
+    NoteWidget,
+)
 from desktop_chat.qt.transcript.text_widget import TextWidget
 
 COLUMN_WIDTH = 760
@@ -28,6 +34,7 @@ _WIDGETS: dict[type[rows.Row], type[RowWidget[Any]]] = {
     rows.NoticeRow: NoticeWidget,
     rows.FooterRow: FooterWidget,
     rows.CodeHeadRow: CodeHeadWidget,
+    rows.AttachmentsRow: AttachmentsWidget,
 }
 
 
@@ -88,6 +95,24 @@ class Scroller(QAbstractScrollArea):
     def scroll_to_end(self) -> None:
         self.position.is_following, self.is_held = True, False
         self.lay_out()
+
+    def widget_at(self, place: Place) -> RowWidget[Any] | None:
+        return next((widget for shown, widget in self.shown if shown == place), None)
+
+    def bring_into_view(self, place: Place) -> None:
+        self.lay_out()
+        if widget := self.widget_at(place):
+            self.reveal(widget)
+        else:
+            self.scroll_to(place, -self.viewport().height() // 3)
+
+    def reveal(self, widget: QWidget, part: QRect | None = None) -> None:
+        """Scrolls as little as it can. Of something too tall, the top is shown."""
+        part = part or widget.rect()
+        top = widget.mapTo(self.viewport(), part.topLeft()).y() - 8
+        overhang = top + part.height() + 16 - self.viewport().height()
+        if top < 0 or overhang > 0:
+            self.scroll_by(min(top, overhang) if top >= 0 else top)
 
     def lay_out(self) -> None:
         model = self.model
@@ -212,7 +237,7 @@ class Scroller(QAbstractScrollArea):
         if abs(sideways) >= abs(event.angleDelta().y()) and sideways:
             for _, widget in self.shown:
                 if isinstance(widget, TextWidget) and widget.geometry().contains(event.position().toPoint()):
-                    widget.scroll_sideways(widget.side_offset - sideways // 2)
+                    self.host.scroll_sideways(widget.block_key, widget.side_offset - sideways // 2)
             return
         lines = event.angleDelta().y() / 120 * QApplication.wheelScrollLines()
         self.scroll_by(-(event.pixelDelta().y() or round(lines * LINE_STEP)))

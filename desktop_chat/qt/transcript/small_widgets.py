@@ -6,11 +6,13 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QWidget
 
+from desktop_chat.conversation.attachments import Attachment, attachments_of
 from desktop_chat.conversation.jsontext import well_formed
 from desktop_chat.qt import controls, theme
+from desktop_chat.qt.attachments.cards import Cards
 from desktop_chat.qt.transcript.panel_header import PanelHeader, Span
 from desktop_chat.qt.transcript.row_widget import RowHost, RowWidget
-from desktop_chat.qt.transcript.rows import CodeHeadRow, FoldRow, FooterRow, NoteRow
+from desktop_chat.qt.transcript.rows import AttachmentsRow, CodeHeadRow, FoldRow, FooterRow, NoteRow
 from desktop_chat.qt.transcript.text_widget import draw_card_part
 
 
@@ -40,6 +42,19 @@ class NoteWidget(RowWidget[NoteRow]):
     def __init__(self, row: NoteRow, host: RowHost, parent: QWidget) -> None:
         super().__init__(row, host, parent)
         self.setLayout(controls.column(controls.label(row.text, "muted", small=True, wrap=True)))
+
+
+class AttachmentsWidget(RowWidget[AttachmentsRow]):
+    def __init__(self, row: AttachmentsRow, host: RowHost, parent: QWidget) -> None:
+        super().__init__(row, host, parent)
+        self.cards = Cards(self._preview, is_large=True)
+        self.cards.set_attachments(attachments_of(row.message))
+        self.setLayout(controls.column(self.cards))
+
+    def _preview(self, attachment: Attachment) -> None:
+        from desktop_chat.qt.attachments.preview import show_preview
+
+        show_preview(attachment, self, self.host.tasks, self.host.query)
 
 
 class CodeHeadWidget(RowWidget[CodeHeadRow]):

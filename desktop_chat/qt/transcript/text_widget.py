@@ -1,8 +1,12 @@
 """Draws one chunk of text. The view handles the mouse, so that a selection can span rows."""
 
 import math
+import re
+from html import unescape
+from itertools import islice
+from typing import cast
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import (
     QAbstractTextDocumentLayout,
     QColor,
@@ -12,17 +16,20 @@ from PySide6.QtGui import (
     QTextCursor,
     QTextDocument,
 )
-from PySide6.QtWidgets import QScrollBar, QWidget
+from PySide6.QtWidgets import QWidget
 
+from desktop_chat.conversation.folding import Folded
 from desktop_chat.conversation.jsontext import well_formed
 from desktop_chat.qt import theme
 from desktop_chat.qt.markdown.documents import least_width
 from desktop_chat.qt.transcript.row_widget import RowHost, RowWidget
 from desktop_chat.qt.transcript.rows import TextRow
+from desktop_chat.qt.viewer.text_pages import utf16_length
 
 BUBBLE_SHARE = 0.8
 CORNER = 8
-BAR_HEIGHT = 12
+BAR_HEIGHT = 11
+MOST_MARKS = 500
 
 
 def draw_card_part(
@@ -39,15 +46,14 @@ def draw_card_part(
 
 
 class TextWidget(RowWidget[TextRow]):
-    _bar: QScrollBar | None = None
-
     def __init__(self, row: TextRow, host: RowHost, parent: QWidget) -> None:
         super().__init__(row, host, parent)
         self.document = host.documents.create()
         self.document.setParent(self)
         self._selection: tuple[int, int] | None = None
         self._corner = QPointF()
-        self._overflow = 0
+        self.overflow = 0
+        self.side_offset = 0
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.refill()
 
@@ -73,56 +79,54 @@ class TextWidget(RowWidget[TextRow]):
             used = math.ceil(document.idealWidth()) + 1 if is_alone else document.textWidth()
             left, right, top, bottom = width - used - 14, 14, 9 * chunk.is_first, 9 * chunk.is_last
         elif chunk.kind == "code":
-            left, right, bottom = 12, 12, 10 * chunk.is_last
+            left, right, bottom = 12, 12, 12 * chunk.is_last
         elif self.row.style == "aside":
             left = 16
         room = width - left - right
         document.setTextWidth(max(room, self._least_width))
         self._corner = QPointF(left, top)
-        self._overflow = max(0, math.ceil(document.size().width() - room)) if chunk.kind == "table" else 0
-        has_bar = self._overflow > 1 and chunk.is_last
-        if has_bar and self._bar is None:
-            # A sibling, because this widget lets the mouse through.
-            self._bar = QScrollBar(Qt.Orientation.Horizontal, self.parentWidget())
-            self._bar.valueChanged.connect(self.scroll_sideways)
-            self.destroyed.connect(self._bar.deleteLater)
-        if self._bar:
-            self._bar.setVisible(has_bar)
-            self._bar.setRange(0, self._overflow)
-            self._bar.setPageStep(width)
-            self.show_side_offset()
-        return math.ceil(document.size().height()) + top + bottom + BAR_HEIGHT * has_bar
+        tables = document.rootFrame().childFrames() if chunk.kind == "table" else []
+        right_edges = [document.documentLayout().frameBoundingRect(table).right() for table in tables]
+        overflow = math.ceil(
+            max(right_edges, default=document.size().width() * (chunk.kind == "code")) - room
+        )
+        self.overflow = overflow if overflow > 1 else 0
+        # Code has room for the bar in its margin.
+        bottom += BAR_HEIGHT * bool(self.overflow and chunk.is_last and chunk.kind == "table")
+        return math.ceil(document.size().height()) + top + bottom
 
     @property
     def _origin(self) -> QPointF:
         return self._corner - QPointF(self.side_offset, 0)
 
     @property
-    def _table_key(self) -> str:
+    def block_key(self) -> str:
+        """The same for all chunks of a table or a code block."""
         return f"{self.row.key.rpartition('/')[0]}#{self.row.chunk.block}"
 
-    @property
-    def side_offset(self) -> int:
-        return self._overflow and min(self._overflow, self.host.panels.side_offsets.get(self._table_key, 0))
+    def set_side_offset(self, offset: int) -> None:
+        if offset != self.side_offset:
+            self.side_offset = offset
+            self.update()
 
-    def scroll_sideways(self, offset: int) -> None:
-        if self._overflow:
-            self.host.panels.side_offsets[self._table_key] = max(0, min(offset, self._overflow))
-            self.host.scrolled_sideways.emit()
+    def _matches(self) -> list[tuple[int, int]]:
+        text = self.document.toPlainText() if self.host.query else ""
+        spans = islice(Folded(text).spans(self.host.query), MOST_MARKS)
+        return [(utf16_length(text[:start]), utf16_length(text[:end])) for start, end in spans]
 
-    def show_side_offset(self) -> None:
-        if self._bar:
-            self._bar.setValue(self.side_offset)
-        self.update()
+    def show_match(self, index: int) -> QRect:
+        """Scrolls sideways to it, and returns the line that it is in."""
+        start = self._matches()[min(index, MOST_MARKS - 1)][0]
+        block = self.document.findBlock(start)
+        corner = self.document.documentLayout().blockBoundingRect(block).topLeft()
+        line = block.layout().lineForTextPosition(start - block.position())
+        if self.overflow:
+            x = corner.x() + cast(tuple[float, int], line.cursorToX(start - block.position()))[0]
+            self.host.scroll_sideways(self.block_key, round(x) - self.width() // 2)
+        return QRect(0, round(self._corner.y() + corner.y() + line.y()), self.width(), round(line.height()))
 
-    def event(self, event: QEvent) -> bool:
-        if event.type() in (QEvent.Type.Move, QEvent.Type.Resize) and self._bar:
-            self._bar.setGeometry(
-                self.x(), self.geometry().bottom() - BAR_HEIGHT + 2, self.width(), BAR_HEIGHT - 1
-            )
-        elif event.type() == QEvent.Type.Hide and self._bar:
-            self._bar.hide()
-        return super().event(event)
+    def links(self) -> list[str]:
+        return list(map(unescape, re.findall(r'<a href="([^"]*)"', self.document.toHtml())))
 
     def offset_at(self, point: QPointF) -> int:
         inside = point - self._origin
@@ -159,6 +163,8 @@ class TextWidget(RowWidget[TextRow]):
             elif self.row.style == "aside":
                 painter.fillRect(3, 0, 2, self.height(), QColor(colors.line))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+            if chunk.kind == "code":
+                painter.setClipRect(self.rect().adjusted(6, 0, -6, 0))
             painter.translate(self._origin)
             context = QAbstractTextDocumentLayout.PaintContext()
             palette = QPalette(self.palette())
@@ -167,12 +173,25 @@ class TextWidget(RowWidget[TextRow]):
             )
             context.palette = palette
             context.clip = QRectF(event.rect()).translated(-self._origin)
-            if self._selection:
-                selection = QAbstractTextDocumentLayout.Selection()
-                selection.cursor = cursor_over(self.document, *self._selection)
-                selection.format.setBackground(QColor(colors.highlight))
-                context.selections = [selection]
+            marks = [
+                (
+                    span,
+                    colors.warning_line
+                    if self.host.current_match == (self.row.key, index)
+                    else colors.highlight,
+                )
+                for index, span in enumerate(self._matches())
+            ]
+            marks += [(self._selection, colors.highlight)] if self._selection else []
+            context.selections = [self._mark(span, color) for span, color in marks]
             self.document.documentLayout().draw(painter, context)
+
+    def _mark(self, span: tuple[int, int], color: str) -> QAbstractTextDocumentLayout.Selection:
+        selection = QAbstractTextDocumentLayout.Selection()
+        selection.cursor = cursor_over(self.document, *span)
+        selection.format.setBackground(QColor(color))
+        selection.format.setForeground(QColor(theme.colors().text))
+        return selection
 
 
 def cursor_over(document: QTextDocument, start: int, end: int) -> QTextCursor:

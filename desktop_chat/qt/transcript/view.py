@@ -2,26 +2,33 @@
 
 import time
 from bisect import bisect_left
+from functools import partial
 from itertools import pairwise
 
-from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtCore import QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
 from desktop_chat.conversation.events import BranchChanged, Event, ReplyGrew, RunChanged
 from desktop_chat.conversation.runs import Run
+from desktop_chat.conversation.wording import one_line
 from desktop_chat.qt import controls, theme
 from desktop_chat.qt.debug.json_editor import GrowingEditor
 from desktop_chat.qt.tasks import Tasks
+from desktop_chat.qt.transcript.memory import Memory
 from desktop_chat.qt.transcript.model import Place, TranscriptModel
 from desktop_chat.qt.transcript.row_widget import RowHost
-from desktop_chat.qt.transcript.rows import CallRow, FoldRow, Panels
-from desktop_chat.qt.transcript.scroller import LINE_STEP, Position, Scroller
+from desktop_chat.qt.transcript.rows import CallRow, FoldRow
+from desktop_chat.qt.transcript.scroller import LINE_STEP, Scroller
 from desktop_chat.qt.transcript.selection import Selection
+from desktop_chat.qt.transcript.side_bars import SideBars
+from desktop_chat.qt.transcript.spotlight import Spotlight
 from desktop_chat.qt.transcript.text_widget import TextWidget
 from desktop_chat.workspace.chat import Chat
 
 FRAME_MILLISECONDS = 50
+KEEP_MILLISECONDS = 2000
+MOST_LINKS = 15
 
 
 class Transcript(Scroller):
@@ -30,7 +37,11 @@ class Transcript(Scroller):
     def __init__(self, tasks: Tasks) -> None:
         super().__init__(RowHost(tasks))
         self.selection = Selection(self)
-        self._remembered: dict[str, tuple[Panels, Position]] = {}
+        self.spotlight = Spotlight(self)
+        self.side_bars = SideBars(self)
+        self._memory = Memory()
+        self._keeping = QTimer(self, singleShot=True, interval=KEEP_MILLISECONDS)
+        self._keeping.timeout.connect(self.keep_view)
         self._last_frame = 0.0
         self._jump = controls.flat_button("Jump to the end", self.scroll_to_end, icon="down")
         self._jump.setObjectName("jump")
@@ -40,18 +51,26 @@ class Transcript(Scroller):
         self.setAccessibleName("Transcript")
         self.laid_out.connect(self._after_layout)
         self.host.panel_toggled.connect(self._show_toggled)
-        self.host.scrolled_sideways.connect(self._follow_sideways)
+        self.host.panel_toggled.connect(lambda: self._keeping.start())
+        self.verticalScrollBar().valueChanged.connect(
+            lambda: self.position.is_following or self._keeping.start()
+        )
         self.host.documents.lexer_loaded.connect(self._highlight)
 
     def show_chat(self, chat: Chat) -> None:
-        if self.model:
-            self._remembered[self.model.chat.id] = (self.host.panels, self.position)
-        self.host.panels, self.position = self._remembered.get(chat.id) or (Panels(), Position())
+        self.keep_view()
+        self.host.panels, self.position = self._memory.recall(chat)
         self.host.marked_key = None
         self.model = TranscriptModel(chat, self.host.panels)
         self.drop_widgets()
         self.selection.clear()
         self.lay_out()
+
+    def keep_view(self) -> None:
+        self._keeping.stop()
+        if self.model:
+            self._memory.keep(self.model.chat, self.host.panels, self.position)
+            self.host.tasks.start(self.model.chat.commit())
 
     def apply(self, event: Event) -> None:
         if self.model is None:
@@ -111,7 +130,7 @@ class Transcript(Scroller):
         assert self.model
         entry = bisect_left(self.model.chat.conversation.branch, reply_id)
         runs = (row.run if isinstance(row, CallRow) else None for row in self.model.rows(entry))
-        self._show(
+        self.bring_into_view(
             Place(entry, next((i for i, run in enumerate(runs) if run and run.position == position), 0))
         )
 
@@ -125,39 +144,20 @@ class Transcript(Scroller):
         rows = self.model.rows(entry)
         index = next((i for i, row in enumerate(rows) if row.key.split("/")[1:2] == [str(position)]), 0)
         self.host.marked_key = rows[index].key if rows else None
-        self._show(Place(entry, index))
+        self.bring_into_view(Place(entry, index))
         self.viewport().update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        """A bar in the margin, beside the block that a problem is about."""
+        """A bar in the margin, beside the block that a problem is about, or that has the match."""
+        color = theme.colors().warning_line if self.host.query else theme.colors().error
         for _, widget in self.shown:
             if widget.row.key == self.host.marked_key:
                 with QPainter(self.viewport()) as painter:
-                    painter.fillRect(
-                        widget.x() - 10, widget.y(), 3, widget.height(), QColor(theme.colors().error)
-                    )
+                    painter.fillRect(widget.x() - 10, widget.y(), 3, widget.height(), QColor(color))
 
     def show_reply_to(self, message_id: int) -> None:
         assert self.model
-        self._show(Place(bisect_left(self.model.chat.conversation.branch, message_id) + 1, 0))
-
-    def _show(self, place: Place) -> None:
-        self.lay_out()
-        if widget := next((widget for shown, widget in self.shown if shown == place), None):
-            self.reveal(widget)
-        else:
-            self.scroll_to(place, -self.viewport().height() // 3)
-
-    def reveal(self, widget: QWidget) -> None:
-        top = widget.mapTo(self.viewport(), widget.rect().topLeft()).y() - 8
-        overhang = top + widget.height() + 16 - self.viewport().height()
-        if top < 0 or overhang > 0:
-            self.scroll_by(min(top, overhang) if top >= 0 else top)
-
-    def _follow_sideways(self) -> None:
-        for _, widget in self.shown:
-            if isinstance(widget, TextWidget):
-                widget.show_side_offset()
+        self.bring_into_view(Place(bisect_left(self.model.chat.conversation.branch, message_id) + 1, 0))
 
     def _highlight(self) -> None:
         for _, widget in self.shown:
@@ -227,6 +227,8 @@ class Transcript(Scroller):
                 (self.focus_panel if is_on_header else self.scroll_by)(
                     step * (1 if is_on_header else LINE_STEP)
                 )
+            case Qt.Key.Key_Left | Qt.Key.Key_Right as key:
+                self.side_bars.scroll_by(2 * LINE_STEP * (1 if key == Qt.Key.Key_Right else -1))
             case Qt.Key.Key_PageUp:
                 self.scroll_pages(-1)
             case Qt.Key.Key_PageDown:
@@ -247,6 +249,14 @@ class Transcript(Scroller):
         controls.add_action(menu, "Copy", self.copy, enabled=not self.selection.is_empty)
         if link := self.selection.link_at(QPointF(event.pos())):
             controls.add_action(menu, "Copy link", lambda: controls.copy(link))
+        # The keyboard's way to a link.
+        texts = (widget for _, widget in self.shown if isinstance(widget, TextWidget))
+        if links := list(dict.fromkeys(link for widget in texts for link in widget.links())):
+            opening = menu.addMenu("Open a link in view")
+            for address in links[:MOST_LINKS]:
+                controls.add_action(
+                    opening, controls.literal(one_line(address, 80)), partial(controls.open_link, address)
+                )
         menu.addSeparator()
         controls.add_action(menu, "Expand all", lambda: self.set_all_open(True))
         controls.add_action(menu, "Collapse all", lambda: self.set_all_open(False))

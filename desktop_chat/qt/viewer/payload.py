@@ -7,6 +7,7 @@ import msgspec
 
 from desktop_chat.conversation import jsontext
 from desktop_chat.conversation.blocks import Block
+from desktop_chat.conversation.passages import words_in
 
 
 class Payload:
@@ -44,6 +45,18 @@ class LogPayload(Payload):
     @cached_property
     def text(self) -> str:
         return str(self.raw)
+
+
+class ServerPayload(Payload):
+    """A server tool's result, whose text leaves out what only the server can read."""
+
+    @property
+    def is_json(self) -> bool:
+        return False
+
+    @cached_property
+    def text(self) -> str:
+        return words_in(self.raw) or self.raw_text
 
 
 class ArgumentsPayload(Payload):

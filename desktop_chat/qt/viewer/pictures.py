@@ -1,4 +1,4 @@
-"""Images that came inside a result."""
+"""Images from a result or an attachment."""
 
 import asyncio
 
@@ -14,28 +14,29 @@ _FORMATS = (b"png", b"jpeg", b"gif", b"webp", b"bmp")
 
 
 class Picture(QLabel):
-    def __init__(self, encoded: str, tasks: Tasks) -> None:
+    def __init__(self, encoded: str, tasks: Tasks, largest: QSize = LARGEST) -> None:
         super().__init__("Loading image…")
+        self._largest = largest
         self.setAccessibleName("Image")
         loading = tasks.start(self._load(encoded))
         self.destroyed.connect(lambda: loading.cancel())
 
     async def _load(self, encoded: str) -> None:
-        image = await asyncio.to_thread(_decode, encoded, self.devicePixelRatio())
+        image = await asyncio.to_thread(_decode, encoded, self._largest, self.devicePixelRatio())
         if image.isNull():
             self.setText("This image could not be read.")
         else:
             self.setPixmap(QPixmap.fromImage(image))
 
 
-def _decode(encoded: str, pixel_ratio: float) -> QImage:
+def _decode(encoded: str, room: QSize, pixel_ratio: float) -> QImage:
     buffer = QBuffer()
     buffer.setData(QByteArray.fromBase64(encoded.encode(errors="replace")))
     reader = QImageReader(buffer)
     if reader.format().data() not in _FORMATS:
         return QImage()
     reader.setAutoTransform(True)
-    size, largest = reader.size(), LARGEST * pixel_ratio
+    size, largest = reader.size(), room * pixel_ratio
     reader.setScaledSize(size.scaled(size.boundedTo(largest), Qt.AspectRatioMode.KeepAspectRatio))
     image = reader.read()
     image.setDevicePixelRatio(pixel_ratio)

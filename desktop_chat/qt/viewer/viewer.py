@@ -1,23 +1,23 @@
 """The Text, Tree and Raw views of a payload, with find and copy."""
 
-import re
 from dataclasses import dataclass, field
 from functools import partial
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QWidget
 
+from desktop_chat.conversation.folding import Folded
 from desktop_chat.conversation.jsontext import pretty
 from desktop_chat.qt import controls
 from desktop_chat.qt.tasks import Tasks
+from desktop_chat.qt.viewer.find_bar import FindBar
 from desktop_chat.qt.viewer.json_tree import JsonTree
 from desktop_chat.qt.viewer.payload import Payload
 from desktop_chat.qt.viewer.pictures import Picture
 from desktop_chat.qt.viewer.text_pages import Reading, TextPages
 
 VIEWS = ("Text", "Tree", "Raw")
-MAX_MATCHES = 10_000
 
 
 @dataclass
@@ -29,6 +29,8 @@ class ViewerState:
     query: str | None = None
     """None while the find bar is closed."""
     match: int = 0
+    has_bar: bool = True
+    """False while the conversation's own find bar is in charge."""
 
 
 class Viewer(QWidget):
@@ -38,6 +40,7 @@ class Viewer(QWidget):
         state.reading.is_expanded |= fills
         self._payload = payload
         self._state = state
+        self._folded: Folded | None = None
         self.tabs = {name: controls.flat_button(name, partial(self.choose, name)) for name in VIEWS}
         for tab in self.tabs.values():
             tab.setCheckable(True)
@@ -58,27 +61,12 @@ class Viewer(QWidget):
         self.choose(state.view)
 
     def _make_find_bar(self) -> QWidget:
-        self.query = QLineEdit(self._state.query or "")
-        self.query.setPlaceholderText("Find")
-        self.query.setAccessibleName("Find in this panel")
+        self._find_bar = FindBar("Find in this panel", self)
+        self.query, self.found = self._find_bar.query, self._find_bar.found
+        self.query.setText(self._state.query or "")
         self.query.textChanged.connect(self._search)
-        self.query.returnPressed.connect(
-            lambda: self._step(
-                -1 if QGuiApplication.keyboardModifiers() & Qt.KeyboardModifier.ShiftModifier else 1
-            )
-        )
-        self.found = controls.label("", "muted", small=True)
-        self._find_bar = QWidget(self)
-        self._find_bar.setLayout(
-            controls.row(
-                self.query,
-                self.found,
-                controls.flat_button("Previous match", lambda: self._step(-1), icon="left"),
-                controls.flat_button("Next match", lambda: self._step(1), icon="right"),
-                controls.flat_button("Close find", self._close_find, icon="close"),
-                spacing=6,
-            )
-        )
+        self.query.stepped.connect(self._step)
+        self.query.escaped.connect(self._close_find)
         return self._find_bar
 
     def set_payload(self, payload: Payload) -> None:
@@ -100,7 +88,7 @@ class Viewer(QWidget):
             picture.setVisible(view == "Text")
         self.tree.setVisible(view == "Tree")
         self.pages.setVisible(view == "Raw" or (view == "Text" and bool(payload.text or not self._pictures)))
-        self._find_bar.setVisible(self._state.query is not None and view != "Tree")
+        self._find_bar.setVisible(self._state.query is not None and self._state.has_bar and view != "Tree")
         if view == "Tree":
             self.tree.set_value(payload.value)
         else:
@@ -112,10 +100,9 @@ class Viewer(QWidget):
         return self._payload.raw_text if self._state.view == "Raw" else self._payload.text
 
     def open_find(self) -> None:
-        self._state.query = self.query.text()
+        self._state.query, self._state.has_bar = self.query.text(), True
         self.choose("Text" if self._state.view == "Tree" else self._state.view)
-        self.query.setFocus()
-        self.query.selectAll()
+        self.query.take_focus()
 
     def _close_find(self) -> None:
         self._state.query = None
@@ -130,16 +117,13 @@ class Viewer(QWidget):
         if not self._state.query:
             self.found.clear()
             return
-        found = re.finditer(re.escape(self._state.query), self.pages.text, re.IGNORECASE)
-        matches = [match.span() for match, _ in zip(found, range(MAX_MATCHES), strict=False)]
-        if not matches:
-            self.found.setText("No match")
-            return
-        self._state.match = (self._state.match + by) % len(matches)
-        self.found.setText(
-            f"{self._state.match + 1:,} of {len(matches):,}{'+' * (len(matches) == MAX_MATCHES)}"
-        )
-        self.pages.select(*matches[self._state.match])
+        if self._folded is None or self._folded.text is not self.pages.text:
+            self._folded = Folded(self.pages.text)
+        count = self._folded.count(self._state.query)
+        self._state.match = (self._state.match + by) % max(1, count)
+        self._find_bar.show_count(self._state.match, count)
+        if count:
+            self.pages.select(*next(self._folded.spans(self._state.query, self._state.match)))
 
     def _owns(self, event: QKeyEvent) -> bool:
         is_escape = event.key() == Qt.Key.Key_Escape and self._state.query is not None

@@ -1,0 +1,1 @@
+"""Attached files, as the message box and the transcript show them."""

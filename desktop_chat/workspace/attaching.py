@@ -1,0 +1,32 @@
+"""Turns files into attachments, and refuses those that a request could not carry."""
+
+import asyncio
+from collections.abc import Sequence
+from pathlib import Path
+
+from desktop_chat.conversation.attachments import Attachment
+from desktop_chat.conversation.history import kept_messages
+from desktop_chat.workspace import preload
+from desktop_chat.workspace.chat import Chat
+from desktop_chat.workspace.custody import ChatError
+
+Source = Path | tuple[str, bytes]
+"""A file, or a name and the bytes from the clipboard."""
+
+
+async def read_attachment(chat: Chat, source: Source, beside: Sequence[Attachment]) -> Attachment:
+    files = await preload.load("desktop_chat.media.files")
+    try:
+        attachment: Attachment = await (
+            asyncio.to_thread(files.read_file, source)
+            if isinstance(source, Path)
+            else asyncio.to_thread(files.read_bytes, *source)
+        )
+    except files.AttachmentError as error:
+        raise ChatError(str(error)) from error
+    earlier = kept_messages(await chat.journal.messages(chat.conversation.branch))
+    try:
+        chat.require_room([*beside, attachment], earlier)
+    except ChatError as error:
+        raise ChatError(f"{attachment.label.name} was not attached. {error}") from error
+    return attachment

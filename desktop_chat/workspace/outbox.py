@@ -1,0 +1,74 @@
+"""What the user has prepared but not sent. Each change is queued for the conversation's next commit."""
+
+from msgspec import Struct
+
+from desktop_chat.conversation.attachments import Attachment, attachments_of
+from desktop_chat.conversation.messages import Message
+from desktop_chat.conversation.tree import Conversation
+from desktop_chat.store.records import ConversationRecords
+
+
+class Unsent(Struct, frozen=True):
+    text: str
+    attachments: list[Attachment] = []
+
+
+class Edit(Struct, frozen=True):
+    """An earlier message, as far as it has been rewritten."""
+
+    message: int
+    text: str
+
+
+class Outbox:
+    """It is empty until it is loaded, so the command line never sends what waits in the window."""
+
+    def __init__(self, records: ConversationRecords) -> None:
+        self.attached: list[Attachment] = []
+        self.waiting: list[Unsent] = []
+        self.edit: Edit | None = None
+        self._attached_to_edit: list[Attachment] = []
+        self._records = records
+        self._is_loaded = False
+
+    def load(self, conversation: Conversation) -> None:
+        if not self._is_loaded:
+            self._is_loaded = True
+            self.attached = self._records.note("attached", list[Attachment]) or self.attached
+            self.waiting = self._records.note("waiting", list[Unsent]) or []
+            if edit := self._records.note("edit", Edit):
+                self.edit, self._attached_to_edit = edit, attachments_of(conversation.message(edit.message))
+
+    @property
+    def draft_attachments(self) -> list[Attachment]:
+        """Those in the message box. An edit has its own, and puts the draft's aside."""
+        return self._attached_to_edit if self.edit else self.attached
+
+    def attach(self, attachments: list[Attachment]) -> None:
+        """In place of the present ones."""
+        if self.edit:
+            self._attached_to_edit = attachments
+        elif attachments != self.attached:
+            self.attached = attachments
+            self._records.save_note("attached", attachments)
+
+    def begin_edit(self, message: Message) -> None:
+        self._attached_to_edit = attachments_of(message)
+        self.set_edit(Edit(message.id, message.text))
+
+    def end_edit(self) -> None:
+        self.set_edit(None)
+
+    def set_edit(self, edit: Edit | None) -> None:
+        if edit != self.edit:
+            self.edit = edit
+            self._records.save_note("edit", edit)
+
+    def set_waiting(self, waiting: list[Unsent]) -> None:
+        self.waiting = waiting
+        self._records.save_note("waiting", waiting)
+
+    def withdraw(self, message: Unsent) -> None:
+        if message in self.waiting:
+            index = self.waiting.index(message)
+            self.set_waiting([*self.waiting[:index], *self.waiting[index + 1 :]])

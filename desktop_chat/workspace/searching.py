@@ -1,0 +1,122 @@
+"""Search across conversations, and find within one."""
+
+import asyncio
+import re
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from desktop_chat.conversation.folding import Folded, markdown_forms
+from desktop_chat.conversation.passages import Kind, Passage
+from desktop_chat.store import search
+from desktop_chat.store.database import Database
+from desktop_chat.store.store import DATABASE
+
+SNIPPET_BEFORE, SNIPPET_LENGTH = 24, 160
+KIND_NAMES: dict[Kind, str] = {
+    "title": "Title",
+    "prompt": "You",
+    "attachment": "Attachment",
+    "reply": "Reply",
+    "thinking": "Thinking",
+    "call": "Call",
+    "result": "Result",
+}
+
+
+class Hit(NamedTuple):
+    message: int
+    position: int
+    kind: Kind
+    snippet: str
+    term: str
+    """The part of the query that the snippet is about."""
+
+
+class Result(NamedTuple):
+    id: str
+    title: str
+    updated: float
+    matches: int
+    hits: list[Hit]
+
+
+class Searcher:
+    """It has a connection and a thread of its own, so that a turn's saves never queue behind it."""
+
+    def __init__(self, folder: Path) -> None:
+        self._database = Database(folder / DATABASE)
+
+    async def catch_up(self, batches: int = -1) -> bool:
+        """Indexes what is new, in this many batches at most. Whether all is indexed now."""
+        while await self._database.read_in_thread(search.is_behind):
+            if batches == 0:
+                return False
+            batches -= 1
+            self._database.queue(search.index_some)
+            await self._database.commit()
+            # SQLite has no queue for writers, so others get their turn only in a gap.
+            await asyncio.sleep(0.005)
+        return True
+
+    async def search(self, query: str, limit: int = -1, each: int = 3) -> list[Result]:
+        """Newest first, of what is indexed. `limit` counts conversations, and `each` their hits."""
+        return await self._database.read_in_thread(
+            lambda db: [
+                Result(*found[:4], [_hit(passage, query) for passage in found.passages])
+                for found in search.search(db, query, limit, each)
+            ]
+        )
+
+    async def passages(self, conversation_id: str, message_ids: list[int]) -> list[Passage]:
+        query = partial(search.passages_in, conversation=conversation_id, message_ids=message_ids)
+        return await self._database.read_in_thread(query)
+
+    def close(self) -> None:
+        self._database.close()
+
+
+def _hit(passage: Passage, query: str) -> Hit:
+    text, start, term = Folded(passage.text), 0, query.split()[0]
+    for candidate in (query.strip(), *sorted(query.split(), key=len, reverse=True)):
+        if span := next(text.spans(candidate), None):
+            start, term = span[0], candidate
+            break
+    begin = max(0, start - SNIPPET_BEFORE)
+    # A snippet begins with a whole word.
+    if begin and (gap := re.search(r"\s", passage.text[begin:start])):
+        begin += gap.end()
+    shown = passage.text[begin : begin + SNIPPET_LENGTH]
+    shown = " ".join((shown.replace("**", "") if passage.kind == "reply" else shown).split())
+    snippet = "…" * (begin > 0) + shown + "…" * (begin + SNIPPET_LENGTH < len(passage.text))
+    return Hit(passage.message, passage.position, passage.kind, snippet, term)
+
+
+class Finder:
+    """Finds text on one conversation's branches. It reads each message once."""
+
+    def __init__(self, searcher: Searcher, conversation_id: str) -> None:
+        self._searcher, self._id = searcher, conversation_id
+        self._read: dict[int, list[tuple[Passage, list[Folded]]]] = {}
+
+    async def matches(self, branch: list[int], query: str) -> list[tuple[Passage, int]]:
+        """Each passage that has the text, and how often."""
+        unread = [message_id for message_id in branch if message_id not in self._read]
+        passages = await self._searcher.passages(self._id, unread) if unread else []
+        self._read |= await asyncio.to_thread(_folded, passages)
+        return await asyncio.to_thread(self._count, branch, query)
+
+    def _count(self, branch: list[int], query: str) -> list[tuple[Passage, int]]:
+        entries = (entry for message_id in branch for entry in self._read.get(message_id, ()))
+        counts = ((passage, max(form.count(query) for form in forms)) for passage, forms in entries)
+        return [(passage, count) for passage, count in counts if count]
+
+
+def _folded(passages: list[Passage]) -> dict[int, list[tuple[Passage, list[Folded]]]]:
+    read: dict[int, list[tuple[Passage, list[Folded]]]] = {}
+    for passage in passages:
+        forms = (
+            markdown_forms(passage.text) if passage.kind in ("reply", "thinking") else [Folded(passage.text)]
+        )
+        read.setdefault(passage.message, []).append((passage, forms))
+    return read

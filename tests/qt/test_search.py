@@ -1,0 +1,110 @@
+"""Search in the sidebar, and find in a conversation."""
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from tests.support.driving import add_tool, returning
+from tests.support.long_chats import store_long_chat
+from tests.support.replies import Reply, call, thinking
+from tests.support.window import labels, until
+
+
+async def type_into(user, field, text):
+    field.selectAll()
+    field.insert(text)
+    await user.tasks.finish(patience=30)
+    await user.drawn()
+
+
+async def step(user, keys="Return"):
+    await user.press(keys)
+    await user.tasks.finish(patience=30)
+    await user.drawn()
+
+
+def current_match(user):
+    key, index = user.transcript.host.current_match
+    widget = next(widget for _, widget in user.transcript.shown if widget.row.key == key)
+    line = widget.show_match(index).translated(widget.pos())
+    assert user.transcript.viewport().rect().contains(line)
+    return widget.document.toPlainText()
+
+
+def selected_in(panel):
+    return panel.viewer.pages.editor.textCursor().selectedText()
+
+
+async def test_a_hit_opens_its_conversation_branch_and_panel(user, server):
+    add_tool(user.workspace, "orders", returning("filler\n" * 5000 + "Đơn hàng được giao"))
+    server.script(Reply(call("orders")), Reply("Shipped."), Reply("Another branch."))
+    await user.ask("Where is it?")
+    first = user.chat.id
+    await user.chat.retry_turn()
+    await user.press("Ctrl+N")
+    await user.press("Ctrl+K")
+    search = user.window.sidebar.search
+    assert search.field.hasFocus()
+    await type_into(user, search.field, "duoc giao")
+    assert [item.text for item in search.results.items] == ["Where is it?", "…filler Đơn hàng được giao"]
+    await step(user)
+    assert user.chat.id == first and "Shipped." in user.seen and search.field.hasFocus()
+    assert selected_in(user.cards[0].result) == "được giao"
+    await type_into(user, search.field, "nowhere")
+    assert "No conversation has that" in labels(user.window.sidebar)
+    await user.press("Esc")
+    assert user.window.sidebar.list.isVisible() and user.editor.hasFocus()
+
+
+async def test_find_steps_through_closed_panels_and_rows_out_of_view(user, server):
+    add_tool(user.workspace, "orders", returning("A Needle, then a needle"))
+    server.script(
+        Reply(thinking("A needle in thought"), call("orders", {"what": "needle"})),
+        Reply("\n\n".join(["The first **nee**dle.", *["Hay."] * 200, "The last néedle.", *["Hay."] * 50])),
+    )
+    await user.ask("Find the needle")
+    await user.press("Ctrl+F")
+    bar = user.page.finding.bar
+    await type_into(user, bar.query, "needle")
+    while bar.found.text() != "1 of 7":
+        await step(user)
+    assert current_match(user) == "Find the needle"
+    await step(user)
+    assert current_match(user) == "A needle in thought"
+    await step(user)
+    assert selected_in(user.cards[0].use) == "needle" and "A needle in thought" not in user.seen
+    await step(user)
+    assert selected_in(user.cards[0].result) == "Needle" and not user.cards[0].use.is_open
+    await step(user)
+    assert selected_in(user.cards[0].result) == "needle"
+    await step(user)
+    assert current_match(user) == "The first needle."
+    await step(user)
+    assert (current_match(user), bar.found.text()) == ("The last néedle.", "7 of 7")
+    QTest.keyClick(bar.query, Qt.Key.Key_Return, Qt.KeyboardModifier.ShiftModifier)
+    assert bar.found.text() == "6 of 7"
+    await user.press("Esc")
+    assert not bar.isVisible() and user.transcript.host.current_match is None and user.editor.hasFocus()
+
+
+async def test_find_reaches_the_start_of_a_long_conversation_and_counts_new_messages(user, server):
+    user.window.navigator.open(await store_long_chat(user.workspace, 2000))
+    await user.drawn()
+    await user.press("Ctrl+F")
+    bar = user.page.finding.bar
+    await type_into(user, bar.query, "question 3:")
+    assert current_match(user).startswith("Question 3:") and bar.found.text() == "1 of 1"
+    await user.ask("Question 3: again")
+    await until(lambda: bar.found.text().endswith("of 2"))
+
+
+@pytest.mark.parametrize(
+    "wide", ["```\n" + "x" * 400 + " needle\n```", "|a" * 40 + "|needle|\n" + "|-" * 41 + "|"]
+)
+async def test_find_scrolls_sideways(user, server, wide):
+    server.script(Reply(wide))
+    await user.ask()
+    await user.press("Ctrl+F")
+    await type_into(user, user.page.finding.bar.query, "needle")
+    (bar,) = user.transcript.side_bars.bars.values()
+    assert bar.value() == bar.maximum() > 0
