@@ -1,19 +1,24 @@
 """Starts Qt and the event loop, and shuts both down once everything is saved."""
 
 import asyncio
+import os
 import signal
 import sys
-from functools import cache
+from collections.abc import Callable
+from contextlib import closing
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QIcon
+from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from desktop_chat import __version__
 from desktop_chat.config.paths import home_folder, resource
 from desktop_chat.qt.event_loop import qt_runner
+from desktop_chat.qt.notifications.notifier import Notifier
+from desktop_chat.qt.reception import Reception
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.theme import Theme
 from desktop_chat.qt.window import MainWindow
@@ -21,6 +26,7 @@ from desktop_chat.workspace import preload
 from desktop_chat.workspace.custody import ChatError
 from desktop_chat.workspace.desk import Desk
 from desktop_chat.workspace.errors import EXPECTED_ERRORS
+from desktop_chat.workspace.handover import ACTIVATION_TOKEN, Inbox, Target
 from desktop_chat.workspace.logs import start_logging
 from desktop_chat.workspace.workspace import Workspace
 
@@ -28,29 +34,52 @@ GIL_SWITCH_SECONDS = 0.0005
 """Short, so that the window draws while a thread imports or parses."""
 
 
-def run(target: str | Path | bytes | None = None) -> int:
+class Application(QApplication):
+    def __init__(self) -> None:
+        # macOS repeats the process's arguments as FileOpen events, and Qt drops only those that it knows.
+        super().__init__(["desktop-chat", *sys.orig_argv])
+        self.setApplicationName("Desktop Chat")
+        self.setApplicationVersion(__version__)
+        self.setQuitOnLastWindowClosed(False)
+        self.setWindowIcon(QIcon(str(resource("icons/app.svg"))))
+        self._early_files: list[Path] = []
+        self._open_file: Callable[[Path], None] = self._early_files.append
+
+    def open_files_with(self, open_file: Callable[[Path], None]) -> None:
+        """For what Finder and the Dock send, which can come before there is a window."""
+        self._open_file = open_file
+        while self._early_files:
+            open_file(self._early_files.pop(0))
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent) and event.file():
+            self._open_file(Path(event.file()))
+            return True
+        return super().event(event)
+
+
+def run(target: Target = None) -> int:
     sys.setswitchinterval(GIL_SWITCH_SECONDS)
-    app = QApplication(["desktop-chat"])
-    app.setApplicationName("Desktop Chat")
-    app.setApplicationVersion(__version__)
-    app.setQuitOnLastWindowClosed(False)
-    app.setWindowIcon(QIcon(str(resource("icons/app.svg"))))
-    with qt_runner(app) as runner:
-        try:
-            runner.run(_main(app, target))
-        except EXPECTED_ERRORS as error:
-            print(f"Error: {error}", file=sys.stderr)
-            if not isinstance(error, ChatError):
-                box = QMessageBox(QMessageBox.Icon.Critical, "Desktop Chat", str(error))
-                box.setTextFormat(Qt.TextFormat.PlainText)
-                box.exec()
-            return 2
+    app = None
+    try:
+        folder = home_folder()
+        with closing(Inbox(folder)) as inbox:
+            if inbox.claim_or_hand_over(target):
+                app = Application()
+                with qt_runner(app) as runner:
+                    runner.run(_main(app, folder, inbox, target))
+    except EXPECTED_ERRORS as error:
+        print(f"Error: {error}", file=sys.stderr)
+        if not isinstance(error, ChatError):
+            app = app or Application()
+            box = QMessageBox(QMessageBox.Icon.Critical, "Desktop Chat", str(error))
+            box.setTextFormat(Qt.TextFormat.PlainText)
+            box.exec()
+        return 2
     return 0
 
 
-async def _main(app: QApplication, target: str | Path | bytes | None) -> None:
-    """The target is a conversation's id, a log's path, or a log's bytes."""
-    folder = home_folder()
+async def _main(app: Application, folder: Path, inbox: Inbox, target: Target) -> None:
     start_logging(folder)
     workspace = Workspace(folder)
     try:
@@ -61,14 +90,34 @@ async def _main(app: QApplication, target: str | Path | bytes | None) -> None:
         window.show()
         if isinstance(target, Path | bytes):
             window.opener.open(target)
+        present = partial(present_window, window)
+        app.open_files_with(present)
+        reception = Reception(inbox, present, window.closing, tasks)
+        notifier = Notifier(workspace, window, present, tasks)
         for number in (signal.SIGINT, signal.SIGTERM) if sys.platform != "win32" else ():
             asyncio.get_running_loop().add_signal_handler(number, window.closing.set)
+        QTimer.singleShot(100, window, reception.start)
         QTimer.singleShot(100, window, lambda: tasks.start(_after_first_paint(workspace, window, tasks)))
         await window.closing.wait()
+        notifier.stop()
         await window.save()
         window.hide()
     finally:
         await workspace.close()
+
+
+def present_window(window: MainWindow, target: Target, token: str = "") -> None:
+    """Brings the window forward on the target. An unknown id raises ChatError and changes nothing."""
+    if isinstance(target, str):
+        window.navigator.open(target)
+    elif target is not None:
+        window.opener.open(target)
+    if token:
+        # Qt reads it from the environment, and removes it there.
+        os.putenv(ACTIVATION_TOKEN, token)
+    window.setWindowState(window.windowState() & ~Qt.WindowState.WindowMinimized)
+    window.raise_()
+    (QApplication.activeModalWidget() or window).activateWindow()
 
 
 async def _after_first_paint(workspace: Workspace, window: MainWindow, tasks: Tasks) -> None:
