@@ -34,6 +34,8 @@ class Custody:
         self.problem: Notice | None = None
         """What went wrong outside the conversation's own records."""
         self.has_unsaved_changes = False
+        self.was_stopped = False
+        """Whether `stop` ended the last work."""
         self._journal = journal
         self._lock = lock
         self._action: Action | None = None
@@ -126,6 +128,7 @@ class Custody:
         while not task.cancelled() and not task.exception() and self._journal.decided.is_set():
             task = self._work = asyncio.create_task(work())
             await asyncio.wait([task])
+        self.was_stopped = task.cancelled()
         if task.cancelled():
             self._journal.stop_open_runs(keep_pauses=self._keeps_pauses)
         elif error := task.exception():
