@@ -1,4 +1,4 @@
-"""Gets a file's bytes, and tells an archive or an API error from a log."""
+"""Gets a file's bytes, and tells an archive, a zip or an API error from a log."""
 
 import json
 import re
@@ -31,12 +31,31 @@ def read_input(path: Path) -> tuple[bytes, str]:
             raise UnreadableLog(f"{name} is larger than the limit of {limit >> 20:,} MB.")
         return data, name
     except OSError as error:
-        raise UnreadableLog(f"Could not read {path}: {error.strerror}.") from error
+        raise _unreadable(path, error) from error
 
 
 def is_archive(data: bytes) -> bool:
     """Looks only at the start. Dropping zero bytes lets the mark show in UTF-16 too."""
     return bool(_ARCHIVE_MARK.search(data[:_PEEK].replace(b"\0", b"").decode("latin-1")))
+
+
+def is_zip(data: bytes) -> bool:
+    return data.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+
+
+def is_zip_file(path: Path) -> bool:
+    """Never for a pipe, which can be read only once."""
+    try:
+        if path == STANDARD_INPUT or not path.is_file():
+            return False
+        with path.open("rb") as file:
+            return is_zip(file.read(_PEEK))
+    except OSError as error:
+        raise _unreadable(path, error) from error
+
+
+def _unreadable(path: Path, error: OSError) -> UnreadableLog:
+    return UnreadableLog(f"Could not read {path}: {error.strerror}.")
 
 
 def explanation_in(data: bytes) -> Explanation | None:

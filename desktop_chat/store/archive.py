@@ -7,7 +7,7 @@ import time
 import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import count
+from itertools import count, islice
 from threading import Event
 from typing import TypeVar
 
@@ -28,6 +28,8 @@ Progress = Callable[[float], None]
 
 BATCH = 500
 """Records in a transaction, so that a running turn never waits long to save."""
+LIKELY_IDS = 8
+"""How many of a conversation's possible ids are searched for a copy of it."""
 
 
 class ArchiveStore(Store):
@@ -70,6 +72,10 @@ class ArchiveStore(Store):
     def add(self, archive: Archive, abandoned: Event, progress: Progress = lambda share: None) -> str:
         """Blocks. Returns the id: its own if free, or that of a conversation that holds it already."""
         with self.lock("archive-import").acquire(blocking=True):
+            # Its own id may have come free since a copy was stored under another.
+            for id_ in self.copies_of(archive.summary.id):
+                if self._holds(id_, archive):
+                    return id_
             ids = _possible_ids(archive.summary.id)
             while self._database.read("SELECT 1 FROM conversations WHERE id = ?", id_ := next(ids)):
                 if self._holds(id_, archive):
@@ -78,6 +84,12 @@ class ArchiveStore(Store):
                 self._write(replace(archive, summary=replace(archive.summary, id=id_)), abandoned, progress)
             )
             return id_
+
+    def copies_of(self, own_id: str) -> list[str]:
+        """The conversations that have this id, or one that `add` gave in its place."""
+        ids = list(islice(_possible_ids(own_id), LIKELY_IDS))
+        sql = f"SELECT id FROM conversations WHERE id IN ({', '.join('?' * len(ids))}) AND +deleted IS NULL"
+        return sorted((id_ for (id_,) in self._database.read(sql, *ids)), key=ids.index)
 
     def _holds(self, id_: str, archive: Archive) -> bool:
         """History only grows, so a conversation that went on since still counts."""

@@ -19,14 +19,14 @@ from desktop_chat.store.archive import ArchiveStore, Progress
 from desktop_chat.store.database import StoreError
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.custody import ChatError
+from desktop_chat.workspace.threads import in_thread
 from desktop_chat.workspace.workspace import Workspace
 
 
 async def export_archive(workspace: Workspace, chat: Chat) -> str:
     def work() -> str:
         with closing(ArchiveStore(workspace.folder)) as store:
-            archive = store.read(chat.id)
-        return archive_file.export(replace(archive, options=_portable(archive.options)))
+            return archive_text(store.read(chat.id))
 
     await chat.journal.records.commit()
     return await asyncio.to_thread(work)
@@ -36,21 +36,17 @@ async def import_archive(
     workspace: Workspace, data: bytes, name: str, progress: Progress = lambda share: None
 ) -> str:
     """Returns the conversation's id. Cancelling leaves nothing behind. `progress` is called on a thread."""
-    profile, abandoned = workspace.accounts.default_profile, Event()
+    profile = workspace.accounts.default_profile
 
-    def work() -> str:
-        archive = archive_file.read(data)
-        _make_ours(archive, profile)
+    def work(abandoned: Event) -> str:
+        archive = read_as_ours(data, profile)
         with closing(ArchiveStore(workspace.folder)) as store:
             return store.add(archive, abandoned, progress)
 
     try:
-        conversation_id = await asyncio.to_thread(work)
+        return await in_thread(work)
     except (ValueError, StoreError) as error:
         raise ChatError(f"Could not import {name}: {well_formed(str(error)).rstrip('.')}.") from error
-    finally:
-        abandoned.set()
-    return conversation_id
 
 
 def archived_head(path: Path) -> int | None:
@@ -59,12 +55,18 @@ def archived_head(path: Path) -> int | None:
     return archive_file.read(data).head if is_archive(data) else None
 
 
+def archive_text(archive: Archive) -> str:
+    return archive_file.export(replace(archive, options=_portable(archive.options)))
+
+
 def _portable(options: Options) -> Options:
     """Without what is true only on one machine."""
     return replace(options, profile="", approved=())
 
 
-def _make_ours(archive: Archive, profile: Profile | None) -> None:
+def read_as_ours(data: bytes, profile: Profile | None) -> Archive:
+    """Raises ValueError with the cause."""
+    archive = archive_file.read(data)
     archive.summary.title = well_formed(one_line(archive.summary.title, 200))
     archive.options = _portable(archive.options)
     if profile:
@@ -73,6 +75,11 @@ def _make_ours(archive: Archive, profile: Profile | None) -> None:
         knows_model = was_bedrock == (profile.provider == BEDROCK)
         model = archive.options.model if knows_model else profile.model
         archive.options = replace(archive.options, profile=profile.reference, model=model)
+    withdraw_approvals(archive)
+    return archive
+
+
+def withdraw_approvals(archive: Archive) -> None:
     for run in archive.runs:
         # A pause that has ended is an approval: the loop would run the call without asking again.
         if run.outcome is None and run.state == "waiting":
