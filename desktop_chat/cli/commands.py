@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from desktop_chat import __version__
+from desktop_chat.cli import backups
 
 Command = Callable[..., None]
 
@@ -102,6 +103,10 @@ def cli() -> None:
             stream.reconfigure(encoding="utf-8-sig" if stream is sys.stdin else "utf-8", errors="replace")
 
 
+cli.add_command(backups.backup)
+cli.add_command(backups.restore)
+
+
 @cli.command("open")
 @click.argument("target", metavar="ID|FILE")
 @click.pass_obj
@@ -150,6 +155,7 @@ def ask(text: str, conversation_id: str | None, **flags: Any) -> None:
     with opened_workspace() as (runner, workspace):
         conversation = runner.run(talking.prepare(workspace, conversation_id, flags))
         answered = talking.take_turn(runner, workspace, conversation, text)
+    backups.back_up_if_due()
     sys.exit(0 if answered else 1)
 
 
@@ -163,6 +169,7 @@ def chat(conversation_id: str | None, **flags: Any) -> None:
     with opened_workspace() as (runner, workspace):
         conversation = runner.run(talking.prepare(workspace, conversation_id, flags))
         answered = talking.converse(runner, workspace, conversation)
+    backups.back_up_if_due()
     sys.exit(0 if answered else 1)
 
 
@@ -196,7 +203,9 @@ def search(words: tuple[str, ...], as_json: bool, limit: int) -> None:
 
 
 @cli.command()
-@click.argument("conversation_id", metavar="ID")
+@click.argument("conversation_id", metavar="ID", required=False)
+@click.option("--all", "everything", is_flag=True, help="Every conversation, as a zip. Needs -o.")
+@backups.progress_option
 @click.option(
     "--format",
     "format_name",
@@ -208,12 +217,24 @@ def search(words: tuple[str, ...], as_json: bool, limit: int) -> None:
 @click.option(
     "--request", type=click.IntRange(1), metavar="N", help="For python and curl.  [default: the last]"
 )
-def export(conversation_id: str, format_name: str, output: str, request: int | None) -> None:
+def export(
+    conversation_id: str | None,
+    everything: bool,
+    progress: bool,
+    format_name: str,
+    output: str,
+    request: int | None,
+) -> None:
     """Print a conversation as a request body, HTTP traffic, Markdown, a script or an archive."""
     from desktop_chat.cli.opening import opened_workspace
     from desktop_chat.cli.terminal import safe_json
     from desktop_chat.workspace.exports import export_text
 
+    if everything == (conversation_id is not None):
+        raise click.UsageError("Give either an ID or --all.")
+    if conversation_id is None:
+        backups.export_all(output, shows_progress=progress)
+        return
     with opened_workspace() as (runner, workspace):
         text = safe_json(runner.run(export_text(workspace, conversation_id, format_name, request)))
         # Opened last, so that a failed export leaves an existing file alone.

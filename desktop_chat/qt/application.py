@@ -12,7 +12,7 @@ from typing import Any
 
 from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QFileOpenEvent, QIcon
-from PySide6.QtWidgets import QApplication, QMessageBox
+from PySide6.QtWidgets import QApplication
 
 from desktop_chat import __version__
 from desktop_chat.config.paths import home_folder, resource
@@ -60,23 +60,25 @@ class Application(QApplication):
 
 def run(target: Target = None) -> int:
     sys.setswitchinterval(GIL_SWITCH_SECONDS)
-    app = None
-    try:
-        folder = home_folder()
-        with closing(Inbox(folder)) as inbox:
-            if inbox.claim_or_hand_over(target):
-                app = Application()
-                with qt_runner(app) as runner:
-                    runner.run(_main(app, folder, inbox, target))
-    except EXPECTED_ERRORS as error:
-        print(f"Error: {error}", file=sys.stderr)
-        if not isinstance(error, ChatError):
-            app = app or Application()
-            box = QMessageBox(QMessageBox.Icon.Critical, "Desktop Chat", str(error))
-            box.setTextFormat(Qt.TextFormat.PlainText)
-            box.exec()
-        return 2
-    return 0
+    app = cache(Application)
+    while True:
+        try:
+            folder = home_folder()
+            with closing(Inbox(folder)) as inbox:
+                if inbox.claim_or_hand_over(target):
+                    with qt_runner(app()) as runner:
+                        runner.run(_main(app(), folder, inbox, target))
+            return 0
+        except EXPECTED_ERRORS as error:
+            print(f"Error: {error}", file=sys.stderr)
+            if isinstance(error, ChatError):
+                return 2
+            problem = str(error)
+        from desktop_chat.qt.backups.rescue import tell_and_offer_backup
+
+        with qt_runner(app()) as runner:
+            if not runner.run(tell_and_offer_backup(problem)):
+                return 2
 
 
 async def _main(app: Application, folder: Path, inbox: Inbox, target: Target) -> None:
@@ -94,6 +96,7 @@ async def _main(app: Application, folder: Path, inbox: Inbox, target: Target) ->
         app.open_files_with(present)
         reception = Reception(inbox, present, window.closing, tasks)
         notifier = Notifier(workspace, window, present, tasks)
+        notifier.is_on = lambda: workspace.accounts.settings.notifications
         for number in (signal.SIGINT, signal.SIGTERM) if sys.platform != "win32" else ():
             asyncio.get_running_loop().add_signal_handler(number, window.closing.set)
         QTimer.singleShot(100, window, reception.start)

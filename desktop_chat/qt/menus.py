@@ -38,6 +38,8 @@ class Menus(QMenuBar):
     settings_requested = Signal()
     open_requested = Signal()
     paste_requested = Signal()
+    export_all_requested = Signal()
+    backups_requested = Signal()
     quit_requested = Signal()
 
     def __init__(
@@ -67,6 +69,7 @@ class Menus(QMenuBar):
         for action, is_possible in self._conditions:
             action.setEnabled(is_possible())
         self._pin.setText("Unp&in" if self._page.chat.conversation.summary.is_pinned else "P&in")
+        self._notifications.setChecked(self._workspace.accounts.settings.notifications)
         self._every_call.setChecked(EVERY_CALL in self._page.chat.options.breakpoints)
 
     def _add(
@@ -100,6 +103,8 @@ class Menus(QMenuBar):
         exports = menu.addMenu("&Export as")
         exports.aboutToShow.connect(partial(self._fill_exports, exports))
         self._conditions.append((exports.menuAction(), self._is_saved))
+        self._add(menu, "Export e&verything…", self.export_all_requested.emit)
+        self._add(menu, "&Backups…", self.backups_requested.emit)
         menu.addSeparator()
         self._add(menu, "S&pending…", self._page.open_spending)
         self._add(menu, "&Settings…", self.settings_requested.emit, "Ctrl+,").setMenuRole(
@@ -148,12 +153,20 @@ class Menus(QMenuBar):
         self._add(
             menu, "Show or hide the &sidebar", lambda: sidebar.setVisible(sidebar.isHidden()), "Ctrl+Shift+S"
         )
+        self._notifications = self._add(menu, "N&otify me in the background", self._toggle_notifications)
+        self._notifications.setCheckable(True)
         themes, group = menu.addMenu("&Theme"), QActionGroup(self)
         for choice, name in THEMES.items():
             is_chosen = choice == self._workspace.accounts.settings.theme
             group.addAction(
                 controls.add_action(themes, name, partial(self._choose_theme, choice), checked=is_chosen)
             )
+
+    def _toggle_notifications(self) -> None:
+        is_on = self._notifications.isChecked()
+        self._tasks.start(
+            self._workspace.accounts.change_settings(lambda old: replace(old, notifications=is_on))
+        )
 
     def _choose_theme(self, choice: ThemeChoice) -> None:
         self._theme.choose(choice)

@@ -13,7 +13,7 @@ from desktop_chat.workspace import preload
 from desktop_chat.workspace.custody import ChatError
 from desktop_chat.workspace.import_process import import_apart
 
-KINDS = "Logs and archives (*.json *.jsonl *.gz *.sse *.txt *.log);;All files (*)"
+KINDS = "Logs and archives (*.json *.zip *.jsonl *.gz *.sse *.txt *.log);;All files (*)"
 
 
 class Opener(QFrame):

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
 
 from desktop_chat.config.profiles import ANTHROPIC, BEDROCK, LOCAL_SERVERS, Profile
 from desktop_chat.qt import controls
+from desktop_chat.qt.backups.actions import BackupActions
 from desktop_chat.qt.banner import Banner
 from desktop_chat.qt.chat_page import ChatPage
 from desktop_chat.qt.drops import DropZones
@@ -63,6 +64,7 @@ class MainWindow(QMainWindow):
         self._splitter.setSizes([SIDEBAR_WIDTH, 864])
         self.dock = InspectorDock(self.page, self._splitter, tasks)
         self.tools = ToolActions(workspace, self.banner, tasks, self)
+        self.backups = BackupActions(workspace.folder, tasks, self)
         self.menus = Menus(
             workspace, self.navigator, self.page, self.sidebar, self.dock, self.tools, theme, tasks
         )
@@ -103,6 +105,9 @@ class MainWindow(QMainWindow):
         self.menus.settings_requested.connect(self.open_settings)
         self.menus.open_requested.connect(self.opener.choose)
         self.menus.paste_requested.connect(self.opener.paste)
+        self.menus.export_all_requested.connect(self.backups.export_everything)
+        self.menus.backups_requested.connect(self.backups.open_dialog)
+        self.backups.restored.connect(navigator.open)
         page.welcome.log_requested.connect(self.opener.choose)
         self.opener.opened.connect(self._show_import)
         for target in (self, page.composer.editor.viewport()):
@@ -235,6 +240,7 @@ class MainWindow(QMainWindow):
         self.sidebar.search.stop()
         self.navigator.stop()
         self.tools.stop()
+        self.backups.stop()
         self.opener.cancel()
         layout = {
             "geometry": bytes(self.saveGeometry().data()).hex(),

@@ -1,9 +1,9 @@
 """The database's layout, as numbered migrations. A released migration never changes."""
 
 import sqlite3
-import time
-from contextlib import closing
 from pathlib import Path
+
+from desktop_chat.store.backup_folder import back_up_before_upgrade
 
 APPLICATION_ID = 0x44436874
 
@@ -86,10 +86,7 @@ def migrate(db: sqlite3.Connection, path: Path) -> None:
     if version == len(MIGRATIONS):
         return
     if version:
-        backup = path.with_name(f"{path.stem}-v{version}-{time.strftime('%Y%m%d-%H%M%S')}.backup")
-        backup.touch(mode=0o600)
-        with closing(sqlite3.connect(backup)) as copy:
-            db.backup(copy)
+        back_up_before_upgrade(db, path.parent)
     db.execute("PRAGMA journal_mode = WAL")
     with db:
         db.execute("BEGIN IMMEDIATE")

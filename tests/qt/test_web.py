@@ -109,9 +109,9 @@ async def test_a_lookup_reads_plainly_and_links_its_article(
     open_window, launcher, workspace, server, monkeypatch, opened_links
 ):
     with WikiServer() as wiki:
-        monkeypatch.setenv("DESKTOP_CHAT_WIKIPEDIA_API", wiki.url)
+        monkeypatch.setenv("DESKTOP_CHAT_WIKIPEDIA_API", wiki.api_url)
         user = open_window(launcher.open(workspace.folder))
-        wiki.add("Ada Lovelace", "<p>A mathematician.</p>")
+        wiki.pages["Ada Lovelace"] = "<p>A mathematician.</p>"
         server.script(Reply(call("get_article", {"search_term": "Ada Lovelace"})), Reply("Done."))
         await user.ask()
     assert (

@@ -82,7 +82,7 @@ async def test_a_migration_follows_a_backup(launcher, home, saved_id, monkeypatc
     before = dump(home / DATABASE)
     monkeypatch.setattr(schema, "MIGRATIONS", (*schema.MIGRATIONS, (ADD_COLUMN,)))
     workspace = await launcher.restart(launcher.open(home))
-    (backup,) = home.glob("*.backup")
+    (backup,) = home.glob("backups/*-before-upgrade.db")
     assert dump(backup) == before
     assert texts(workspace.open(saved_id))[0] == "Go"
     with database(home) as db:
