@@ -21,6 +21,7 @@ async def store_long_chat(workspace, messages, *, seed=1, result=None):
     journal = chat.journal
     chat.conversation.summary.title = f"{messages} messages"
     journal.records.save_new(chat.conversation)
+    chat.custody.is_saved = True
     journal.records.save_setup(setup := Setup("", []))
 
     def reply(content, stop_reason):
