@@ -8,6 +8,7 @@ from typing import TypeVar
 from PySide6.QtCore import QSize, Qt, QTimer, QUrl
 from PySide6.QtGui import QAction, QDesktopServices, QGuiApplication, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
+    QAbstractItemView,
     QBoxLayout,
     QDialog,
     QFileDialog,
@@ -17,6 +18,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QMenu,
     QPushButton,
+    QSizePolicy,
     QToolButton,
     QTreeWidget,
     QVBoxLayout,
@@ -25,6 +27,8 @@ from PySide6.QtWidgets import (
 
 from desktop_chat.conversation.jsontext import well_formed
 from desktop_chat.qt import theme
+from desktop_chat.qt.keyboard import PushButton, ToolButton
+from desktop_chat.qt.zoom import scaled
 
 Box = TypeVar("Box", bound=QBoxLayout)
 Margins = tuple[int, int, int, int]
@@ -32,6 +36,7 @@ Item = QWidget | QLayout | None
 """None stretches."""
 
 OPENABLE_SCHEMES = ("http", "https", "mailto")
+WINDOW_FRAME = QSize(16, 40)
 
 
 def _filled(box: Box, items: tuple[Item, ...], margins: Margins, spacing: int) -> Box:
@@ -82,6 +87,23 @@ def table() -> QTreeWidget:
     return widget
 
 
+def placeholder(view: QAbstractItemView, text: str = "") -> QLabel:
+    """Words in the middle of a list, to show while it is empty."""
+    words = label(text, "muted", wrap=True)
+    words.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    view.viewport().setLayout(column(words, margins=(16, 0, 16, 0)))
+    return words
+
+
+def filling(widget: QWidget, least: int) -> QWidget:
+    """Gives it the height that is left over. Its usual wish for more would make the page around it scroll."""
+    widget.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+    widget.setMinimumHeight(scaled(least))
+    box = holder(column(widget))
+    box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+    return box
+
+
 def restyle(widget: QWidget, name: str, value: str) -> None:
     """Sets a property that the style sheet selects on."""
     if widget.property(name) != value:
@@ -109,7 +131,7 @@ class ElidedLabel(QLabel):
 
 
 def button(text: str, action: Callable[[], object] | None = None, kind: str = "") -> QPushButton:
-    widget = QPushButton(text)
+    widget = PushButton(text)
     widget.setProperty("kind", kind)
     widget.setAutoDefault(False)
     widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -120,14 +142,14 @@ def button(text: str, action: Callable[[], object] | None = None, kind: str = ""
 
 def flat_button(text: str, action: Callable[[], object], *, icon: str = "", kind: str = "") -> QToolButton:
     """With an icon, the text is its tooltip and accessible name."""
-    widget = QToolButton()
+    widget = ToolButton()
     widget.setText(text)
     widget.setProperty("kind", kind)
     widget.setFont(theme.small_font())
     widget.setCursor(Qt.CursorShape.PointingHandCursor)
     if icon:
-        widget.setIcon(theme.icon(icon))
-        widget.setIconSize(QSize(15, 15))
+        theme.set_icon(widget, icon)
+        widget.setIconSize(QSize(scaled(15), scaled(15)))
         widget.setToolTip(text)
     widget.clicked.connect(lambda: action())
     return widget
@@ -137,7 +159,7 @@ def copy_button(text: Callable[[], str], name: str = "Copy", *, icon: str = "") 
     def show(caption: str, picture: str) -> None:
         widget.setText(caption)
         if icon:
-            widget.setIcon(theme.icon(picture))
+            theme.set_icon(widget, picture)
 
     def copy_and_confirm() -> None:
         copy(text())
@@ -157,6 +179,18 @@ def add_action(
     item.setChecked(bool(checked))
     item.triggered.connect(lambda: action())
     return item
+
+
+def holder(layout: QLayout) -> QWidget:
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+def size_dialog(dialog: QDialog, width: int, height: int) -> None:
+    """Takes the size at 100% zoom, and keeps it within the screen."""
+    room = dialog.screen().availableSize() - WINDOW_FRAME
+    dialog.resize(QSize(scaled(width), scaled(height)).boundedTo(room))
 
 
 def open_dialog(dialog: QDialog) -> None:

@@ -1,5 +1,6 @@
-"""Colours, fonts and icons, in light and dark."""
+"""Colours, fonts and icons, in light and dark and at any zoom."""
 
+import re
 from string import Template
 from typing import NamedTuple
 
@@ -13,10 +14,13 @@ from PySide6.QtGui import (
     QPalette,
     QPixmap,
     QPixmapCache,
+    QSyntaxHighlighter,
 )
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QAbstractButton, QApplication, QPlainTextEdit
 
 from desktop_chat.config.paths import resource
+from desktop_chat.qt.keyboard import mark_mouse_focus
+from desktop_chat.qt.zoom import LEVELS, change_level, level, scaled
 
 MIN_POINT_SIZE = 10.0
 
@@ -32,9 +36,9 @@ class Colors(NamedTuple):
     highlight: str = "#c5d2fa"
     line: str = "#e2e2df"
     edge: str = "#cfcfcb"
-    text: str = "#1c1c1b"
+    text: str = "#151514"
     muted: str = "#636361"
-    faint: str = "#92928e"
+    faint: str = "#858581"
     accent: str = "#2f54d4"
     button: str = "#3558d6"
     button_hover: str = "#2a49b8"
@@ -63,7 +67,7 @@ DARK = Colors(
     edge="#4a4a50",
     text="#ececea",
     muted="#a8a8ac",
-    faint="#77777c",
+    faint="#818187",
     accent="#93abff",
     button="#4265e0",
     button_hover="#3558d6",
@@ -116,22 +120,46 @@ def icon(name: str, color: str | None = None) -> QIcon:
     return QIcon(pixmap)
 
 
+def set_icon(button: QAbstractButton, name: str) -> None:
+    """Unlike a plain `setIcon`, this follows a change between light and dark."""
+    button.setProperty("icon_name", name)
+    button.setIcon(icon(name))
+
+
 class Theme(QObject):
     """Applies the user's choice, and follows the system while that is "system"."""
 
     changed = Signal()
 
-    def __init__(self, app: QApplication, choice: str) -> None:
+    def __init__(self, app: QApplication, choice: str, zoom: float = 1.0) -> None:
         super().__init__()
         self._app = app
         self._choice = choice
         self._applied: Colors | None = None
         app.setStyle("Fusion")
         base = app.font()
-        base.setPointSizeF(max(base.pointSizeF(), MIN_POINT_SIZE))
+        base.setPointSizeF(max(base.pointSizeF() / level(), MIN_POINT_SIZE) * _allowed(zoom))
         app.setFont(base)
+        app.setProperty("zoom", _allowed(zoom))
         app.styleHints().colorSchemeChanged.connect(self._follow_system)
+        app.focusChanged.connect(mark_mouse_focus)
         self.choose(choice)
+
+    @property
+    def zoom(self) -> float:
+        return level()
+
+    def set_zoom(self, zoom: float) -> None:
+        """1.0 is the system's size. A value beyond the range is brought into it."""
+        if _allowed(zoom) != self.zoom:
+            change_level(self._app, _allowed(zoom))
+            self._restyle()
+
+    def zoom_in(self) -> None:
+        self.set_zoom(next((step for step in LEVELS if step > self.zoom), self.zoom))
+
+    def zoom_out(self) -> None:
+        self.set_zoom(next((step for step in reversed(LEVELS) if step < self.zoom), self.zoom))
 
     def choose(self, choice: str) -> None:
         self._choice = choice
@@ -146,17 +174,41 @@ class Theme(QObject):
         if chosen is not self._applied:
             self._applied = chosen
             self._app.setPalette(_palette(chosen))
-            sheet = Template(resource("style.qss").read_text(encoding="utf-8"))
-            code = code_font()
-            self._app.setStyleSheet(
-                sheet.safe_substitute(
-                    chosen._asdict(),
-                    icons=resource("icons").as_posix(),
-                    code_family=code.family(),
-                    code_size=code.pointSizeF(),
-                )
-            )
-            self.changed.emit()
+            _recolour(self._app)
+            self._restyle()
+
+    def _restyle(self) -> None:
+        self._app.setStyleSheet(_style_sheet(colors()))
+        self.changed.emit()
+
+
+def _allowed(zoom: float) -> float:
+    return max(LEVELS[0], min(zoom, LEVELS[-1]))
+
+
+def _style_sheet(chosen: Colors) -> str:
+    sheet = resource("style.qss").read_text(encoding="utf-8")
+    sheet = re.sub(r"scaled\((\d+)\)", lambda length: f"{scaled(int(length[1]))}px", sheet)
+    code = code_font()
+    return Template(sheet).safe_substitute(
+        chosen._asdict(),
+        icons=resource("icons").as_posix(),
+        code_family=code.family(),
+        code_size=code.pointSizeF(),
+    )
+
+
+def _recolour(app: QApplication) -> None:
+    """What keeps the colours that it was first drawn in."""
+    for widget in app.allWidgets():
+        if isinstance(widget, QAbstractButton) and (name := widget.property("icon_name")):
+            set_icon(widget, name)
+        elif isinstance(widget, QPlainTextEdit):
+            for highlighter in widget.document().findChildren(QSyntaxHighlighter):
+                # Or the editor would report an edit.
+                was_blocked = widget.blockSignals(True)
+                highlighter.rehighlight()
+                widget.blockSignals(was_blocked)
 
 
 def _palette(chosen: Colors) -> QPalette:
