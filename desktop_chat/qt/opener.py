@@ -28,6 +28,7 @@ class Opener(QFrame):
         self._one_at_a_time = asyncio.Lock()
         self._name = controls.ElidedLabel()
         self._bar = QProgressBar(textVisible=False)
+        self._bar.setAccessibleName("Progress")
         self.setObjectName("rules")
         self.setLayout(
             controls.row(
@@ -108,6 +109,7 @@ class Opener(QFrame):
         dialog = QDialog(self.window())
         dialog.setWindowTitle("What this error means")
         snippet = QPlainTextEdit(explanation.snippet, readOnly=True)
+        snippet.setAccessibleName("Code that saves the request")
         snippet.setProperty("face", "code")
         texts = [
             controls.label(explanation.cause, "title", wrap=True),
@@ -129,6 +131,6 @@ class Opener(QFrame):
             controls.button("Close", dialog.reject),
         )
         dialog.setLayout(controls.column(*texts, snippet, buttons, margins=(20, 20, 20, 16), spacing=10))
-        dialog.resize(680, 440)
+        controls.size_dialog(dialog, 680, 440)
         controls.open_dialog(dialog)
         return True

@@ -215,9 +215,10 @@ async def test_the_bench_runs_a_tool_with_no_key_and_keeps_recent_calls(newcomer
     await added(newcomer, FileEntry(str(shop)))
     page = await bench_page(newcomer, "price")
     assert isinstance(page, ToolPage)
+    assert not page.verdict.isVisible()
+    QTest.keyClicks(page.form.fields["count"], "4")
     await until(lambda: "'item' is a required property" in labels(page))
     QTest.keyClicks(page.form.fields["item"], "tea")
-    QTest.keyClicks(page.form.fields["count"], "4")
     assert json.loads(page.json.toPlainText()) == {"item": "tea", "count": 4}
     await newcomer.click("Run", page)
     await until(lambda: viewed(page) == ["10.0"])

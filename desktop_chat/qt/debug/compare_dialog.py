@@ -58,19 +58,22 @@ class CompareDialog(QDialog):
             "From the point where the branches part. ≠ marks what differs; select a line to see how.",
             "muted",
             small=True,
+            wrap=True,
         )
+        footer = controls.row(note, controls.button("Close", self.reject))
+        footer.setStretch(0, 1)
         layout = controls.column(
             controls.row(self.left, self.right),
             self.table,
             self.difference,
-            controls.row(note, None, controls.button("Close", self.reject)),
+            footer,
             margins=(20, 20, 20, 16),
             spacing=10,
         )
         layout.setStretch(1, 3)
         layout.setStretch(2, 2)
         self.setLayout(layout)
-        self.resize(980, 640)
+        controls.size_dialog(self, 980, 640)
         self._compare()
 
     def _compare(self) -> None:

@@ -10,6 +10,7 @@ from desktop_chat.conversation.wording import arguments_line
 from desktop_chat.qt import controls, theme
 from desktop_chat.qt.debug.drafts import Mode, PauseDraft
 from desktop_chat.qt.debug.json_editor import GrowingEditor, Verdict
+from desktop_chat.qt.flow import Flow
 from desktop_chat.qt.transcript.row_widget import RowHost
 from desktop_chat.qt.viewer.payload import ContentPayload
 from desktop_chat.qt.viewer.viewer import Viewer, ViewerState
@@ -30,8 +31,9 @@ class PauseEditor(QWidget):
     def _switch(self, mode: Mode) -> None:
         self._draft.mode = mode
         self._build()
-        if self.editor:
-            self.editor.setFocus()
+        # The button that had the focus is gone.
+        if self._page and (first := self.editor or self._page.findChild(QPushButton)):
+            first.setFocus()
 
     def _build(self) -> None:
         if self._page:
@@ -109,14 +111,14 @@ class PauseEditor(QWidget):
             editor,
             verdict,
             reports,
-            controls.row(*go[:2], supply, self._leave(), None),
-            *[controls.row(*allow, None)] * bool(allow),
+            Flow(*go[:2], supply, self._leave()),
+            *([Flow(*allow)] if allow else []),
         ]
 
     def _output(self) -> list[controls.Item]:
         viewer = Viewer(ContentPayload(self._run.content, self._run.content), ViewerState(), self._host.tasks)
         edit = controls.button("Edit result…", partial(self._switch, "result"))
-        return [viewer, controls.row(*self._go("Send"), edit, self._leave(), None)]
+        return [viewer, Flow(*self._go("Send"), edit, self._leave())]
 
     def _result(self) -> list[controls.Item]:
         editor = self._edit("Result")
@@ -126,7 +128,7 @@ class PauseEditor(QWidget):
         return [
             *asked,
             editor,
-            controls.row(*self._go("Send"), leave, None, self._tick("Send as an error", "is_error")),
+            Flow(*self._go("Send"), leave, self._tick("Send as an error", "is_error")),
         ]
 
     def _reason(self) -> list[controls.Item]:

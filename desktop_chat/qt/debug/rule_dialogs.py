@@ -32,7 +32,7 @@ class _RuleDialog(QDialog):
         buttons = controls.row(None, controls.button("Cancel", self.reject), confirm)
         self.setLayout(controls.column(form, None, buttons, margins=(20, 20, 20, 16), spacing=12))
         confirm.setDefault(True)
-        self.setMinimumWidth(460)
+        controls.size_dialog(self, 460, 0)
 
     def _save(self) -> Coroutine[Any, Any, None]:
         raise NotImplementedError

@@ -1,7 +1,18 @@
 """Sends one request many times, to count what the model does, before and after a change to its set-up."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QHeaderView, QSpinBox, QSplitter, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import (
+    QDialog,
+    QHeaderView,
+    QMenu,
+    QSpinBox,
+    QSplitter,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
 
 from desktop_chat.conversation import wording
 from desktop_chat.conversation.attempts import Attempt
@@ -47,9 +58,14 @@ class SamplingDialog(QDialog):
         self.groups.setAccessibleName("Replies by tool and arguments")
         self.groups.currentItemChanged.connect(self._show_example)
         self.groups.header().sectionClicked.connect(self._load_variant)
+        self._no_samples = controls.placeholder(self.groups, "No samples yet. Press Sample to take some.")
+        self._recall = controls.button("Bring back", kind="menu")
+        self._recall.setAccessibleName("Bring back a set-up")
+        self._recall.setMenu(QMenu(self._recall))
         self.example = Viewer(ContentPayload("", ""), ViewerState(), tasks, fills=True)
         self._lay_out()
         self.start_button.setDefault(True)
+        self.count.setFocus()
         self.setup.prompt_chosen.connect(lambda text: tasks.start(chat.change_options(system=text)))
         self._show_cost()
         self._show_groups()
@@ -57,13 +73,13 @@ class SamplingDialog(QDialog):
     def _lay_out(self) -> None:
         results = QWidget()
         hint = controls.label(
-            "No tool runs. Each set-up gets a column; click its heading to bring it back.",
+            "No tool runs. Each set-up that you sample gets a column.",
             "muted",
             small=True,
             wrap=True,
         )
         layout = controls.column(
-            controls.label("What the model did", "title"),
+            controls.row(controls.label("What the model did", "title"), None, self._recall),
             hint,
             self.groups,
             self.example,
@@ -89,7 +105,7 @@ class SamplingDialog(QDialog):
         outer = controls.column(halves, footer, margins=(20, 16, 20, 16), spacing=12)
         outer.setStretch(0, 1)
         self.setLayout(outer)
-        self.resize(1000, 640)
+        controls.size_dialog(self, 1000, 640)
 
     def _say(self, text: str, tone: str = "muted") -> None:
         self.status.setText(well_formed(text))
@@ -149,6 +165,10 @@ class SamplingDialog(QDialog):
         names = [
             "As sent" if digest == self._attempt.setup else f"Edit {next(edits)}" for digest in self._variants
         ]
+        self._recall.menu().clear()
+        for column, name in enumerate(names, 1):
+            controls.add_action(self._recall.menu(), name, partial(self._load_variant, column))
+        self._recall.setEnabled(bool(names))
         self.groups.clear()
         self.groups.setHeaderLabels(["Tool and arguments", *names])
         header = self.groups.header()
@@ -165,6 +185,7 @@ class SamplingDialog(QDialog):
                 tools[choice.tools].addChild(self._item(choice.arguments, samples[0], choice))
         self.groups.expandAll()
         self.example.setVisible(bool(tools))
+        self._no_samples.setVisible(not tools)
         if first := self.groups.topLevelItem(0):
             self.groups.setCurrentItem(first)
 

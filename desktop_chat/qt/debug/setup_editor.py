@@ -19,7 +19,7 @@ class SetupEditor(QWidget):
         self.part = QComboBox()
         self.part.setAccessibleName("Part to edit")
         self.part.addItems(["System prompt", *(tool["name"] for tool in original.tools)])
-        self.text, self.schema = QPlainTextEdit(), QPlainTextEdit()
+        self.text, self.schema = QPlainTextEdit(placeholderText="None"), QPlainTextEdit()
         self.text.setAccessibleName("Prompt or description")
         self.schema.setAccessibleName("Schema")
         self.schema.setProperty("face", "code")

@@ -13,6 +13,7 @@ from desktop_chat.conversation.timeline import Step
 from desktop_chat.conversation.tokens import estimate_content
 from desktop_chat.qt import controls, theme
 from desktop_chat.qt.debug.json_editor import Verdict
+from desktop_chat.qt.flow import Flow
 from desktop_chat.qt.inspector import parts
 from desktop_chat.qt.inspector.timeline import title_of
 from desktop_chat.qt.tasks import Tasks
@@ -102,7 +103,7 @@ class Details(QObject):
                 run.state == "done" and not chat.is_running and run.message != chat.conversation.head
             )
         rules = menu_button("Rule", {"Add a breakpoint on this tool…": "break", "Stub this tool…": "stub"})
-        return controls.row(again, edit, rules, None, spacing=6)
+        return Flow(again, edit, rules, spacing=6)
 
     def _versions(self, *versions: tuple[str, Payload], above: QWidget | None = None) -> QWidget:
         widget = QWidget()
@@ -174,7 +175,7 @@ class Details(QObject):
             button.setEnabled(not chat.is_running)
         tone = "warning" if ended is None else "error" if failure else "good"
         heading = controls.row(controls.label(title_of(step), "title"), controls.label(status, tone), None)
-        actions = controls.row(*buttons, self._copy_button(chat, attempt), None, spacing=6)
+        actions = Flow(*buttons, self._copy_button(chat, attempt), spacing=6)
         return parts.page(heading, facts, actions, None)
 
     def _copy_button(self, chat: Chat, attempt: Attempt) -> QWidget:

@@ -22,6 +22,8 @@ from desktop_chat.qt.inspector.details import Details
 from desktop_chat.qt.inspector.problems import problems_page
 from desktop_chat.qt.inspector.timeline import Timeline, title_of
 from desktop_chat.qt.inspector.tokens import tokens_page
+from desktop_chat.qt.keyboard import tab_in_reading_order
+from desktop_chat.qt.scroll_page import ScrollPage
 from desktop_chat.qt.settings.fields import offer
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.viewer.viewer import ViewerState
@@ -57,10 +59,12 @@ class Inspector(QFrame):
         self.details = Details(tasks, self)
         self.details.request_chosen.connect(self.choose)
         self.tabs = parts.tab_bar(TABS)
+        self.tabs.setProperty("kind", "spread")
+        self.tabs.setExpanding(True)
         self.tabs.currentChanged.connect(self._show_page)
         self.timeline = Timeline()
         self.timeline.chosen.connect(self.choose)
-        self._below, self._whole = parts.Slot(), parts.Slot()
+        self._below, self._whole = ScrollPage("Details"), ScrollPage("Page")
         self._soon = QTimer(self, singleShot=True, interval=40)
         self._soon.timeout.connect(self._refresh)
         self._clock = QTimer(self, interval=250)
@@ -87,11 +91,16 @@ class Inspector(QFrame):
         halves.addWidget(self._below)
         halves.setSizes([2000, 3000])
         header = controls.frame("titlebar")
-        header.setLayout(controls.row(self.tabs, margins=(16, 10, 0, 0)))
+        header.setLayout(controls.row(self.tabs, margins=(8, 9, 6, 0)))
         self._stack = QStackedLayout()
         self.setLayout(controls.column(header, self._stack, spacing=0))
         self._stack.addWidget(halves)
         self._stack.addWidget(self._whole)
+
+    def focusNextPrevChild(self, next: bool) -> bool:
+        # Pages are built at any time, and would be mixed up with the transcript's rows.
+        tab_in_reading_order(self)
+        return super().focusNextPrevChild(next)
 
     @property
     def selected(self) -> Step | None:
@@ -224,7 +233,7 @@ class Inspector(QFrame):
             return parts.remark(
                 "Select a request or a call, here or in the transcript."
                 if self._branch
-                else "Requests and calls will appear here."
+                else "Send a message, and each request and call is listed here with its timing."
             )
         if step.kind == "request":
             return self.details.of_request(chat, inspection.attempt_of(chat.conversation, step), step)

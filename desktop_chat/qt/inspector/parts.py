@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFormLayout, QFrame, QScrollArea, QTabBar, QWidget
+from PySide6.QtWidgets import QFormLayout, QTabBar, QWidget
 
 from desktop_chat.qt import controls
 
@@ -43,23 +43,6 @@ def remark(text: str) -> QWidget:
     label = controls.label(text, "muted", wrap=True)
     label.setAlignment(Qt.AlignmentFlag.AlignHCenter)
     return page(None, label, None)
-
-
-class Slot(QScrollArea):
-    """Holds one page at a time."""
-
-    def __init__(self) -> None:
-        super().__init__(widgetResizable=True)
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-
-    def put(self, widget: QWidget) -> None:
-        # Deleted later, as one of its own buttons may be what replaces it.
-        if old := self.takeWidget():
-            old.setParent(self)
-            old.deleteLater()
-        self.setWidget(widget)
 
 
 class Tabs(QWidget):

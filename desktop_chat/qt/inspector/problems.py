@@ -9,6 +9,7 @@ from desktop_chat.conversation.origins import place_of
 from desktop_chat.conversation.rules import Problem
 from desktop_chat.conversation.wording import counted
 from desktop_chat.qt import controls
+from desktop_chat.qt.flow import Flow
 from desktop_chat.qt.inspector import parts
 from desktop_chat.qt.viewer.diff_view import DiffView
 from desktop_chat.workspace import inspection, log_import
@@ -66,11 +67,11 @@ async def problems_page(chat: Chat, show_block: Callable[[int, int], object]) ->
             else parts.remark("No problems. Open a log to check someone else's requests.")
         )
     errors = len(origin.errors)
-    heading = controls.row(
+    heading = Flow(
         controls.label(
             f"{counted(errors, 'error')}, {counted(len(origin.findings) - errors, 'warning')}", "title"
         ),
-        None,
+        spacing=16,
     )
     if errors and not origin.repaired_root:
         heading.addWidget(controls.button("Repair on a branch", partial(log_import.repair, chat), "primary"))

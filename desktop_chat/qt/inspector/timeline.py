@@ -16,8 +16,9 @@ from PySide6.QtWidgets import (
 
 from desktop_chat.conversation import wording
 from desktop_chat.conversation.timeline import Key, Step, turns_of
-from desktop_chat.qt import theme
+from desktop_chat.qt import controls, theme
 from desktop_chat.qt.inspector.waterfall import Axis, active_span, pause_spans
+from desktop_chat.qt.zoom import scaled
 
 Index = QModelIndex | QPersistentModelIndex
 
@@ -74,6 +75,7 @@ class _Delegate(QStyledItemDelegate):
         painter.save()
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(area, QColor(colors.selected))
+            painter.fillRect(area.x(), area.y(), 2, area.height(), QColor(colors.accent))
         if index.row() and self._turns[id(self._model.steps[index.row() - 1])] is not turn:
             painter.fillRect(area.x(), area.y(), area.width(), 1, QColor(colors.line))
         is_call, name_end = step.kind == "call", int(area.width() * 0.44)
@@ -93,7 +95,8 @@ class _Delegate(QStyledItemDelegate):
             Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight,
             _outcome(step, self._now),
         )
-        lane = QRectF(name_end + 8, area.center().y() - 3, area.width() - name_end - 90, 9)
+        lane = QRectF(name_end + 8, 0, max(0, area.width() - name_end - scaled(68) - 22), scaled(9))
+        lane.moveTop(area.y() + (area.height() - lane.height()) // 2)
         self._paint_bars(painter, lane, step, turn)
         painter.restore()
 
@@ -102,23 +105,24 @@ class _Delegate(QStyledItemDelegate):
         if id(turn) not in self._axes:
             self._axes[id(turn)] = Axis(turn, self._now)
         axis = self._axes[id(turn)]
-        bars = [(*span, colors.warning_line) for span in pause_spans(step, self._now)]
+        bars = [(*span, colors.warning_fill, colors.warning) for span in pause_spans(step, self._now)]
         span = active_span(step, self._now)
-        solid = colors.error if step.has_failed else colors.button if step.kind == "request" else colors.good
+        solid = colors.error if step.has_failed else colors.accent if step.kind == "request" else colors.good
         if span and step.kind == "request":
             # Pale while it waits for the first token, solid while it streams.
             bars += [
-                (*span, colors.error_line if step.has_failed else colors.highlight),
-                (step.started or span[1], span[1], solid),
+                (*span, colors.error_line if step.has_failed else colors.highlight, solid),
+                (step.started or span[1], span[1], solid, solid),
             ]
         elif not step.is_reused and (span or step.has_failed):
-            bars.append((*(span or (step.queued, step.queued)), solid))
+            bars.append((*(span or (step.queued, step.queued)), solid, solid))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(Qt.PenStyle.NoPen)
-        for start, end, color in bars:
+        for start, end, color, outline in bars:
             left, right = (lane.x() + lane.width() * axis.place(moment) for moment in (start, end))
+            painter.setPen(QColor(outline))
             painter.setBrush(QColor(color))
-            painter.drawRoundedRect(QRectF(left, lane.y(), max(3.0, right - left), lane.height()), 2.5, 2.5)
+            bar = QRectF(round(left), lane.y(), max(3, round(right) - round(left)), lane.height())
+            painter.drawRoundedRect(bar.adjusted(0.5, 0.5, -0.5, -0.5), 2, 2)
 
 
 class Timeline(QTableView):
@@ -132,6 +136,7 @@ class Timeline(QTableView):
         self._model.setParent(self)
         self._delegate = _Delegate(self._model)
         self._is_syncing = False
+        self._why_empty = controls.placeholder(self)
         self.setAccessibleName("Timeline")
         self.setModel(self._model)
         self.setItemDelegate(self._delegate)
@@ -154,6 +159,8 @@ class Timeline(QTableView):
         bar = self.verticalScrollBar()
         was_at_end, scrolled = bar.value() == bar.maximum(), bar.value()
         self._delegate.set_turns(turns_of(steps))
+        self._why_empty.setText("Nothing matches the filter." if steps else "No requests or calls yet.")
+        self._why_empty.setVisible(not shown)
         self._model.beginResetModel()
         self._model.steps = shown
         self._model.endResetModel()

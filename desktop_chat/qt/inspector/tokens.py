@@ -30,18 +30,18 @@ class _Rows(QAbstractTableModel):
 
     def __init__(self, headings: list[str], items: Sequence[T], cells: Callable[[T], list[str]]) -> None:
         super().__init__()
-        self._headings, self._count = headings, len(items)
+        self.headings, self._count = headings, len(items)
         self._cells = cache(lambda row: cells(items[row]))
 
     def rowCount(self, parent: Index | None = None) -> int:
         return self._count
 
     def columnCount(self, parent: Index | None = None) -> int:
-        return len(self._headings)
+        return len(self.headings)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
         is_column = orientation == Qt.Orientation.Horizontal
-        return _cell(self._headings, section, role) if is_column else None
+        return _cell(self.headings, section, role) if is_column else None
 
     def data(self, index: Index, role: int = 0) -> Any:
         return _cell(self._cells(index.row()), index.column(), role)
@@ -53,7 +53,7 @@ def _cell(texts: list[str], column: int, role: int) -> Any:
     return texts[column] if role == _DISPLAY else None
 
 
-def _table(name: str, rows: _Rows) -> QTableView:
+def _table(name: str, rows: _Rows) -> QWidget:
     table = QTableView(showGrid=False)
     rows.setParent(table)
     table.setAccessibleName(name)
@@ -62,9 +62,11 @@ def _table(name: str, rows: _Rows) -> QTableView:
     table.setTabKeyNavigation(False)
     table.verticalHeader().hide()
     table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 6)
-    table.horizontalHeader().setDefaultSectionSize(table.fontMetrics().horizontalAdvance("Definition") + 14)
+    widest = max(map(table.fontMetrics().horizontalAdvance, ["~$00.000", *rows.headings[1:]]))
+    table.horizontalHeader().setDefaultSectionSize(widest + 14)
+    table.horizontalHeader().setMinimumSectionSize(widest + 14)
     table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-    return table
+    return controls.filling(table, 110)
 
 
 def _request_cells(step: Step) -> list[str]:

@@ -1,4 +1,4 @@
-"""Form parts that both dialogs use."""
+"""Form parts that the dialogs share."""
 
 from collections.abc import Mapping
 
@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QLayout, QWidget
 
 from desktop_chat.conversation.options import Model
 from desktop_chat.qt import controls
+from desktop_chat.qt.scroll_page import ScrollPage
 
 
 class ModelField(QComboBox):
@@ -36,6 +37,16 @@ def offer(box: QComboBox, choices: Mapping[str, str], current: str) -> None:
     box.setEnabled(len(choices) > 1)
 
 
+def dialog_layout(name: str, content: QLayout, buttons: QLayout) -> QLayout:
+    """The content scrolls when the screen is small or the zoom is high. The buttons stay in view."""
+    page = controls.holder(controls.column(content, margins=(20, 20, 20, 4)))
+    layout = controls.column(
+        ScrollPage(name, page), controls.row(buttons, margins=(20, 0, 20, 16)), spacing=12
+    )
+    layout.setStretch(0, 1)
+    return layout
+
+
 class Form(QFormLayout):
     def __init__(self) -> None:
         super().__init__()
@@ -49,6 +60,9 @@ class Form(QFormLayout):
         if isinstance(field, QWidget) and name:
             caption.setBuddy(field)
             field.setAccessibleName(name)
+        if isinstance(field, QComboBox):
+            # Or its longest choice would set the least width of the form.
+            field.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.addRow(caption, field)
 
     def add_help(self, text: str) -> None:

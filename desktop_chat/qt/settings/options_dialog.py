@@ -18,8 +18,9 @@ from PySide6.QtWidgets import (
 
 from desktop_chat.conversation.options import DEFAULT_SYSTEM
 from desktop_chat.qt import controls
-from desktop_chat.qt.settings.fields import Form, ModelField, offer
+from desktop_chat.qt.settings.fields import Form, ModelField, dialog_layout, offer
 from desktop_chat.qt.tasks import Tasks
+from desktop_chat.qt.zoom import scaled
 from desktop_chat.workspace import debugger
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.workspace import Workspace
@@ -32,7 +33,7 @@ def _number(value: int, highest: int) -> QSpinBox:
     box = QSpinBox(minimum=1, maximum=highest, value=value)
     box.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
     box.setGroupSeparatorShown(True)
-    box.setFixedWidth(110)
+    box.setFixedWidth(scaled(110))
     return box
 
 
@@ -55,23 +56,27 @@ class OptionsDialog(QDialog):
         self.model = ModelField()
         self.model.offer(accounts.models(options.profile), options.model)
         self.system = _text_box(options.system)
+        self.system.setAccessibleName("System prompt")
         self.max_tokens = _number(options.max_tokens, UNKNOWN_MODEL_MAX_TOKENS)
-        self._limit_note = controls.label("", "muted", small=True)
+        self._limit_note = controls.label("", "muted", small=True, wrap=True)
         self.stop_sequences = _text_box(
             "\n".join(text.replace("\n", "\\n") for text in options.stop_sequences)
         )
         self.stop_sequences.setPlaceholderText("One on each line. Write \\n for a line break.")
-        self.stop_sequences.setFixedHeight(62)
+        self.stop_sequences.setFixedHeight(scaled(62))
         self.thinking, self.effort = QComboBox(), QComboBox()
         self._thinking_note = controls.label(
-            "This model does not think in a turn that forces a tool.", "muted", small=True
+            "This model does not think in a turn that forces a tool.", "muted", small=True, wrap=True
         )
         self.round_limit = _number(options.round_limit, 10_000)
         self.tools = QListWidget()
         self.tools.setFlow(QListWidget.Flow.LeftToRight)
         self.tools.setProperty("kind", "ticks")
         self.tools.setWrapping(True)
-        self.tools.setFixedHeight(66)
+        self.tools.setTextElideMode(Qt.TextElideMode.ElideNone)
+        self.tools.setResizeMode(QListWidget.ResizeMode.Adjust)
+        self.tools.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.tools.setFixedHeight(scaled(66))
         for name in chat.known_tools:
             item = QListWidgetItem(name, self.tools)
             item.setCheckState(Qt.CheckState.Checked if name in chat.tools else Qt.CheckState.Unchecked)
@@ -80,7 +85,7 @@ class OptionsDialog(QDialog):
         self.temperature.setPlaceholderText("Unset")
         self.temperature.setAccessibleName("Temperature")
         self.temperature.setValidator(QRegularExpressionValidator(r"0?([.,]\d{0,3})?|1([.,]0?)?", self))
-        self.temperature.setFixedWidth(110)
+        self.temperature.setFixedWidth(scaled(110))
         # The user's choices outlive a model that does not offer them, such as a half-typed id.
         self._thinking: str = options.thinking
         self._effort = options.effort
@@ -93,7 +98,7 @@ class OptionsDialog(QDialog):
     def _lay_out(self) -> None:
         form = Form()
         form.add("Model", self.model)
-        form.add("System prompt", self.system)
+        form.add("System prompt", controls.filling(self.system, 70))
         reset = controls.flat_button(
             "Use the default prompt", lambda: self.system.setPlainText(DEFAULT_SYSTEM), kind="link"
         )
@@ -103,21 +108,24 @@ class OptionsDialog(QDialog):
         form.add("Thinking", controls.column(self.thinking, self._thinking_note, spacing=2))
         self.thinking.setAccessibleName("Thinking")
         form.add("Effort", self.effort)
-        form.add("Output limit", controls.row(self.max_tokens, self._limit_note, None))
+        form.add("Output limit", controls.row(self.max_tokens, self._limit_note))
         if self._accounts.provider_of(self._chat.options) == "bedrock":
-            note = controls.label("0 to 1. Setting one turns thinking off", "muted", small=True)
-            form.add("Temperature", controls.row(self.temperature, note, None))
+            note = controls.label("0 to 1. Setting one turns thinking off", "muted", small=True, wrap=True)
+            form.add("Temperature", controls.row(self.temperature, note))
         form.add("Stop sequences", self.stop_sequences)
-        rounds = controls.label("requests in a turn, before it asks to continue", "muted", small=True)
-        form.add("Round limit", controls.row(self.round_limit, rounds, None))
+        rounds = controls.label(
+            "requests in a turn, before it asks to continue", "muted", small=True, wrap=True
+        )
+        form.add("Round limit", controls.row(self.round_limit, rounds))
         self.max_tokens.setAccessibleName("Output limit")
         self.round_limit.setAccessibleName("Round limit")
         save = controls.button("Retry" if self._retried else "Save", self.save, "primary")
         save.setDefault(True)
         buttons = controls.row(self.problem, controls.button("Cancel", self.reject), save)
         buttons.setStretch(0, 1)
-        self.setLayout(controls.column(form, buttons, margins=(20, 20, 20, 16), spacing=16))
-        self.resize(620, 600 if self._retried else 540)
+        self.setLayout(dialog_layout("Options", form, buttons))
+        controls.size_dialog(self, 620, 600 if self._retried else 540)
+        self.model.setFocus()
 
     def _follow_model(self) -> None:
         options = self._chat.options

@@ -10,9 +10,12 @@ from desktop_chat.config.paths import ConfigError
 from desktop_chat.config.profiles import ANTHROPIC, BEDROCK, ENVIRONMENT, LOCAL_SERVERS, Profile
 from desktop_chat.config.settings import check_profile
 from desktop_chat.qt import controls
+from desktop_chat.qt.keyboard import tab_in_reading_order
+from desktop_chat.qt.scroll_page import ScrollPage
 from desktop_chat.qt.settings.network_form import NetworkForm
 from desktop_chat.qt.settings.profile_form import BedrockForm, ProfileForm
 from desktop_chat.qt.tasks import Tasks
+from desktop_chat.qt.zoom import scaled
 from desktop_chat.workspace.accounts import Accounts
 
 
@@ -49,7 +52,7 @@ class SettingsDialog(QDialog):
         add.setMenu(presets)
         self._remove_button = controls.button("Remove", lambda: self._remove(self.names.currentRow()))
         side = controls.frame("side")
-        side.setFixedWidth(190)
+        side.setFixedWidth(scaled(180))
         heading = controls.label("Settings", "title")
         heading.setContentsMargins(8, 4, 0, 0)
         side.setLayout(
@@ -69,10 +72,12 @@ class SettingsDialog(QDialog):
             notes.append(controls.label(text, "muted", small=True, wrap=True))
         buttons = controls.row(self.problem, controls.button("Cancel", self.reject), self.save_button)
         buttons.setStretch(0, 1)
-        main = controls.column(self._pages, *notes, buttons, margins=(22, 20, 20, 16), spacing=10)
+        self._pages.setContentsMargins(22, 20, 20, 0)
+        footer = controls.column(*notes, buttons, margins=(22, 0, 20, 16), spacing=10)
+        main = controls.column(ScrollPage("Fields", self._pages), footer, spacing=10)
         main.setStretch(0, 1)
         self.setLayout(controls.row(side, main, spacing=0))
-        self.resize(780, 540)
+        controls.size_dialog(self, 780, 540)
 
     def _show_page(self, row: int) -> None:
         self._pages.setCurrentIndex(row)
@@ -120,6 +125,7 @@ class SettingsDialog(QDialog):
         form.key.textEdited.connect(self._follow_key)
         form.renamed.connect(self.names.item(row).setText)
         form.is_default.clicked.connect(lambda: self._make_default(form))
+        tab_in_reading_order(self)
         return form
 
     def _make_default(self, chosen: ProfileForm) -> None:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import (
     QDialog,
@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 from desktop_chat.conversation.jsontext import well_formed
 from desktop_chat.conversation.wording import counted, one_line
 from desktop_chat.qt import controls, theme
+from desktop_chat.qt.flow import Flow
 from desktop_chat.qt.inspector import parts
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.toolbench.tool_page import ToolPage
@@ -69,13 +70,9 @@ class SourcePage(QWidget):
         )
         controls.add_action(confirmation, f"Remove {what}", partial(bench.remove_requested.emit, slot))
         self._about = controls.label("", "muted", wrap=True)
-        heading = controls.row(
-            controls.label(one_line(entry.name, 60), "title"),
-            self.state,
-            None,
-            *buttons * (not is_definition),
-            remove,
-        )
+        name = Flow(controls.label(one_line(entry.name, 60), "title"), self.state)
+        heading = controls.row(name, *buttons * (not is_definition), remove)
+        heading.setStretch(0, 1)
         self.setLayout(
             controls.column(
                 heading,
@@ -126,25 +123,38 @@ class Bench(QDialog):
         self.page: QWidget | None = None
         self.setWindowTitle("Tool bench")
         self.filter = QLineEdit(placeholderText="Filter tools", clearButtonEnabled=True)
+        self.filter.setAccessibleName("Filter tools")
         self.filter.textChanged.connect(self.refresh)
         self.tree = QTreeWidget(columnCount=2)
         self.tree.setAccessibleName("Tools")
         self.tree.setProperty("kind", "bare")
         self.tree.setHeaderHidden(True)
         self.tree.setIndentation(14)
+        self.tree.header().setMinimumSectionSize(0)
         self.tree.header().setStretchLastSection(False)
         self.tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.tree.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
         self.tree.currentItemChanged.connect(self._choose)
+        self._no_match = controls.placeholder(self.tree, "No tool matches the filter.")
         add = controls.button("Add tools", kind="menu")
         add.setMenu(adding)
         side = controls.frame("side")
-        side.setFixedWidth(260)
+        side.setMinimumWidth(230)
         side.setLayout(controls.column(self.filter, self.tree, add, margins=(10, 14, 10, 16)))
         self._pages = QStackedWidget()
-        self.setLayout(controls.row(side, self._pages, spacing=0))
-        self.resize(1040, 640)
+        layout = controls.row(side, self._pages, spacing=0)
+        layout.setStretch(0, 1)
+        layout.setStretch(1, 3)
+        self.setLayout(layout)
+        controls.size_dialog(self, 1040, 640)
         self.refresh()
+
+    def changeEvent(self, event: QEvent) -> None:
+        # The items hold their own fonts and colours.
+        if event.type() in (QEvent.Type.FontChange, QEvent.Type.PaletteChange) and self._listed:
+            self._listed = None
+            self.refresh()
+        super().changeEvent(event)
 
     def show_source(self, key: str) -> None:
         self._place, self._listed = (key, ""), None
@@ -161,12 +171,13 @@ class Bench(QDialog):
             self._listed = (wanted, groups)
             self.tree.blockSignals(True)
             self.tree.clear()
-            for group in groups:
-                self._add_group(*group, wanted)
+            found = sum(self._add_group(*group, wanted) for group in groups)
+            self._no_match.setVisible(not found)
             self.tree.blockSignals(False)
         self._show_page()
 
-    def _add_group(self, key: str, name: str, state: str, listings: list[Listing], wanted: str) -> None:
+    def _add_group(self, key: str, name: str, state: str, listings: list[Listing], wanted: str) -> int:
+        """Returns how many of its tools are listed."""
         colors = theme.colors()
         parent = self._item(
             self.tree.invisibleRootItem(),
@@ -190,9 +201,11 @@ class Bench(QDialog):
                 item = self._item(parent, (key, tool.name), tool.name, mark)
                 item.setForeground(1, QColor(colors.error if listing.is_withheld else colors.warning))
         parent.setExpanded(True)
+        return parent.childCount()
 
     def _item(self, parent: QTreeWidgetItem, place: Place, *texts: str) -> QTreeWidgetItem:
         item = QTreeWidgetItem(parent, [well_formed(text) for text in texts])
+        item.setFirstColumnSpanned(not texts[1])
         item.setData(0, Qt.ItemDataRole.UserRole, list(place))
         if place == self._place:
             self.tree.setCurrentItem(item)

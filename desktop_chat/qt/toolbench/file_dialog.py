@@ -10,6 +10,7 @@ from desktop_chat.qt import controls
 from desktop_chat.qt.settings.fields import Form
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.toolbench.source_dialog import SourceDialog
+from desktop_chat.qt.zoom import scaled
 from desktop_chat.tools.python.survey import Survey
 from desktop_chat.workspace.sources import Entry, FileEntry
 from desktop_chat.workspace.toolbox import Toolbox
@@ -41,13 +42,13 @@ class FileDialog(SourceDialog):
         )
         form.add("Credentials", self.granted)
         form.add_help("Variables like ANTHROPIC_API_KEY are kept from your code, unless you name them here.")
-        self.finish(form, "Load")
+        self.finish(form, "Load", 470 if found.main_program else 300)
 
     def _add_main_program(self, form: Form, found: Survey, *, runs_whole: bool) -> None:
         lines = QPlainTextEdit("\n".join(f"{number:>4}  {text[:200]}" for number, text in found.main_program))
         lines.setReadOnly(True)
         lines.setProperty("face", "code")
-        lines.setFixedHeight(130)
+        lines.setFixedHeight(scaled(110))
         choice = QButtonGroup(self)
         for button in (self.definitions_only, self.whole_file):
             choice.addButton(button)

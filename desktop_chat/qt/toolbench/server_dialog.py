@@ -10,10 +10,14 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QStackedWidg
 
 from desktop_chat.qt import controls
 from desktop_chat.qt.debug.json_editor import GrowingEditor
+from desktop_chat.qt.flow import Flow
 from desktop_chat.qt.inspector import parts
+from desktop_chat.qt.keyboard import tab_in_reading_order
+from desktop_chat.qt.scroll_page import ScrollPage
 from desktop_chat.qt.settings.fields import Form
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.toolbench.source_dialog import SourceDialog
+from desktop_chat.qt.zoom import scaled
 from desktop_chat.tools.mcp.config import McpConfigError, ServerConfig, parse_config, usual_config_files
 from desktop_chat.workspace.sources import Entry, ServerEntry, what_it_starts
 from desktop_chat.workspace.toolbox import Toolbox
@@ -49,17 +53,21 @@ class ServerDialog(SourceDialog):
             widget = QWidget()
             widget.setLayout(layout)
             self._pages.addWidget(widget)
-        self._preview = parts.Slot()
-        self._preview.setMinimumHeight(170)
+        self._preview = ScrollPage("What will start")
         content = controls.column(
-            self.tabs, self._pages, controls.label("What will start", "title"), self._preview, spacing=10
+            self.tabs,
+            self._pages,
+            controls.label("What will start", "title"),
+            controls.filling(self._preview, 80),
+            spacing=10,
         )
         content.setStretch(3, 1)
-        self.finish(content, "Add and start")
+        self.finish(content, "Add and start", 520)
         self.tabs.setCurrentIndex(page)
         self.tabs.setHidden(edited is not None)
         self.tabs.currentChanged.connect(self._follow)
         self._follow()
+        {FORM: self.name, PASTE: self.pasted}.get(page, self.tabs).setFocus()
 
     def _form(self) -> Form:
         config = self._edited or ServerConfig("")
@@ -99,6 +107,7 @@ class ServerDialog(SourceDialog):
             placeholderText='{"mcpServers": {"name": {"command": "…", "args": […]}}}'
         )
         self.pasted.setAccessibleName("Configuration")
+        self.pasted.setTabChangesFocus(True)
         self.pasted.setProperty("face", "code")
         self.pasted.textChanged.connect(self._follow)
         return controls.column(self.pasted)
@@ -115,7 +124,7 @@ class ServerDialog(SourceDialog):
             ),
         )
         note = "Read the servers from the configuration of Claude Desktop, Cursor, Claude Code or VS Code."
-        return controls.column(controls.label(note, wrap=True), controls.row(*found, browse, None), None)
+        return controls.column(controls.label(note, wrap=True), Flow(*found, browse), None)
 
     def import_file(self, path: Path) -> None:
         async def read() -> None:
@@ -155,7 +164,7 @@ class ServerDialog(SourceDialog):
     def _follow(self) -> None:
         page, pasted = self.tabs.currentIndex(), self.pasted.toPlainText()
         self._pages.setCurrentIndex(page)
-        self._pages.setFixedHeight(70 if page == IMPORT else self._pages.sizeHint().height())
+        self._pages.setFixedHeight(scaled(80) if page == IMPORT else self._pages.sizeHint().height())
         self.problem.clear()
         try:
             configs = (
@@ -180,6 +189,7 @@ class ServerDialog(SourceDialog):
             self.offers.append((box, config))
             items += [box, controls.label("\n".join(what_it_starts(config)), "muted", small=True, wrap=True)]
         self._preview.put(parts.page(*items, None, spacing=4) if items else parts.remark("Nothing yet."))
+        tab_in_reading_order(self)
 
     def entries(self) -> list[Entry]:
         if chosen := [config for box, config in self.offers if box.isChecked()]:

@@ -1,10 +1,11 @@
 """What the dialogs that add a source share, and the simplest of them."""
 
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtWidgets import QDialog, QLayout, QWidget
 
 from desktop_chat.conversation.jsontext import well_formed
 from desktop_chat.qt import controls
 from desktop_chat.qt.debug.json_editor import GrowingEditor
+from desktop_chat.qt.settings.fields import dialog_layout
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.tools.definitions import Definitions
 from desktop_chat.workspace.errors import EXPECTED_ERRORS
@@ -26,15 +27,13 @@ class SourceDialog(QDialog):
         """Raises ValueError with what is wrong."""
         raise NotImplementedError
 
-    def finish(self, content: controls.Item, verb: str) -> None:
+    def finish(self, content: QLayout, verb: str, height: int) -> None:
         self._confirm = controls.button(verb, lambda: self._tasks.start(self._add()), "primary")
         buttons = controls.row(self.problem, controls.button("Cancel", self.reject), self._confirm)
         buttons.setStretch(0, 1)
-        layout = controls.column(content, buttons, margins=(20, 20, 20, 16), spacing=14)
-        layout.setStretch(0, 1)
-        self.setLayout(layout)
+        self.setLayout(dialog_layout(self.windowTitle(), content, buttons))
         self._confirm.setDefault(True)
-        self.setMinimumWidth(640)
+        controls.size_dialog(self, 660, height)
 
     async def _add(self) -> None:
         self._confirm.setEnabled(False)
@@ -58,10 +57,12 @@ class DefinitionDialog(SourceDialog):
         self.text = GrowingEditor("", "Definition", is_json=True, lines=(14, 14))
         self.text.setPlaceholderText('{"name": "…", "description": "…", "input_schema": {…}}')
         note = "Paste Anthropic or Converse tool definitions. Each call pauses for you to supply its result."
-        self.finish(controls.column(controls.label(note, wrap=True), self.text), "Add")
+        self.finish(controls.column(controls.label(note, wrap=True), self.text, None), "Add", 400)
 
     def entries(self) -> list[Entry]:
         text = self.text.toPlainText()
+        if not text.strip():
+            raise ValueError("Paste a definition first.")
         try:
             return [DefinitionEntry(Definitions(text).name, text)]
         except ValueError as error:

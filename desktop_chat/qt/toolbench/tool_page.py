@@ -13,6 +13,7 @@ from desktop_chat.qt import controls
 from desktop_chat.qt.banner import Banner
 from desktop_chat.qt.debug.json_editor import Verdict
 from desktop_chat.qt.inspector import parts
+from desktop_chat.qt.scroll_page import ScrollPage
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.toolbench.schema_form import SchemaForm
 from desktop_chat.qt.viewer.payload import ContentPayload, LogPayload, Payload
@@ -50,7 +51,7 @@ class ToolPage(QWidget):
         self.recent.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.recent.activated.connect(self._recall)
         self.status = controls.label("", "muted")
-        self.result = parts.Slot()
+        self.result = ScrollPage("Result")
         self.result.put(parts.remark("The result appears here. No model is asked."))
         self._check()
         self._lay_out()
@@ -77,9 +78,8 @@ class ToolPage(QWidget):
         self.tabs, pages, scrolled = (
             parts.tab_bar(["Form", "JSON", "Definition"]),
             QStackedWidget(),
-            parts.Slot(),
+            ScrollPage("Form", self.form),
         )
-        scrolled.put(self.form)
         for page in (
             scrolled,
             self.json,
@@ -89,8 +89,11 @@ class ToolPage(QWidget):
         self.tabs.currentChanged.connect(pages.setCurrentIndex)
         self.tabs.currentChanged.connect(self._fill_form)
         self.tabs.setCurrentIndex(2 if self.listing.is_withheld or tool.run is None else 0)
-        footer = controls.row(self.run_button, self.verdict)
-        footer.setStretch(1, 1)
+        footer = controls.row(self.run_button, self.verdict, None)
+        footer.setStretch(1, 100)
+        # An empty form is not yet a mistake.
+        self.verdict.hide()
+        self.json.textChanged.connect(lambda: self.verdict.setVisible(self.json.toPlainText() != "{}"))
         left, right = (
             controls.column(self.tabs, pages, footer),
             controls.column(self.recent, self.status, self.result),
