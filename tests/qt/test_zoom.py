@@ -1,0 +1,137 @@
+"""Zoom, and a change of theme, reach the widgets that already exist."""
+
+import pytest
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QAbstractButton, QApplication, QTableView, QWidget
+
+from desktop_chat.qt import controls
+from desktop_chat.qt.debug.json_editor import GrowingEditor
+from desktop_chat.qt.theme import DARK, Theme
+from tests.support import screens
+from tests.support.audit import audit
+
+
+@pytest.fixture(autouse=True)
+def _restored(theme):
+    yield
+    theme.set_zoom(1)
+    theme.choose("light")
+
+
+def measures(screen):
+    """Of each visible widget: its font's size, and its other sizes in pixels."""
+    found = []
+    for widget in filter(QWidget.isVisible, screen.findChildren(QWidget)):
+        least, most = widget.minimumSize(), widget.maximumSize()
+        pixels = [
+            least.width() * (least.width() == most.width()),
+            least.height() * (least.height() == most.height()),
+        ]
+        if isinstance(widget, QAbstractButton) and not widget.icon().isNull():
+            pixels.append(widget.iconSize().width())
+        if isinstance(widget, QTableView):
+            pixels.append(widget.verticalHeader().defaultSectionSize())
+        found.append((widget, round(widget.font().pointSizeF(), 1), pixels))
+    return found
+
+
+@pytest.mark.parametrize(
+    "tour",
+    [screens.welcome, screens.options, screens.sampling, screens.sources],
+    ids=lambda tour: tour.__name__,
+)
+async def test_every_font_and_fixed_size_grows_and_comes_back(user, server, tmp_path, theme, tour):
+    states = tour(user, server, tmp_path)
+    _, screen = await anext(states)
+    await user.drawn()
+    before = measures(screen)
+    theme.set_zoom(2)
+    await user.drawn()
+    after = {widget: (points, pixels) for widget, points, pixels in measures(screen)}
+    for widget, points, pixels in before:
+        if widget in after:
+            assert after[widget][0] == pytest.approx(2 * points, abs=0.2), widget
+            assert all(
+                1.4 * old <= new <= 2.1 * old for old, new in zip(pixels, after[widget][1], strict=True)
+            )
+    for zoom in (0.8, 1.75, 1.1, 1):
+        theme.set_zoom(zoom)
+    await user.drawn()
+    assert measures(screen) == before
+    await states.aclose()
+
+
+async def test_the_transcript_the_composer_and_the_timeline_follow(user, theme):
+    def sizes():
+        text = user.transcript.shown[0][1].document.defaultFont().pointSizeF()
+        return [text, user.editor.font().pointSizeF(), user.window.dock.inspector.timeline.rowHeight(0)]
+
+    await user.ask()
+    await user.press("Ctrl+I")
+    before = sizes()
+    theme.set_zoom(1.5)
+    await user.drawn()
+    assert sizes() == pytest.approx([1.5 * size for size in before], rel=0.03)
+
+
+def test_a_widget_made_after_zooming_matches_one_made_before(theme, qtbot):
+    def made():
+        parts = (
+            controls.label("Small", "title", small=True),
+            controls.flat_button("Close", print, icon="close"),
+            GrowingEditor("{}", "Code", is_json=True),
+        )
+        widget = controls.holder(controls.column(*parts))
+        qtbot.addWidget(widget)
+        widget.show()
+        return widget
+
+    earlier = made()
+    theme.set_zoom(1.5)
+    later = made()
+    assert [found[1:] for found in measures(earlier)] == [found[1:] for found in measures(later)]
+
+
+def test_steps_stop_at_the_ends_and_each_change_is_announced_once(theme, qtbot):
+    theme.set_zoom(1.6)
+    with qtbot.waitSignal(theme.changed):
+        theme.zoom_in()
+    assert theme.zoom == 1.75
+    theme.set_zoom(9)
+    with qtbot.assertNotEmitted(theme.changed):
+        theme.zoom_in()
+    assert theme.zoom == 2
+    theme.set_zoom(0.9)
+    for _ in range(2):
+        theme.zoom_out()
+    assert theme.zoom == 0.8
+
+
+def test_it_can_start_zoomed(qapp, theme):
+    plain = QApplication.font().pointSizeF()
+    assert Theme(qapp, "light", 1.5).zoom == 1.5
+    assert QApplication.font().pointSizeF() == pytest.approx(1.5 * plain)
+
+
+@pytest.mark.parametrize(
+    "tour", [screens.settings, screens.options, screens.sources], ids=lambda t: t.__name__
+)
+async def test_forms_scroll_on_a_small_screen_at_150_percent(user, server, tmp_path, theme, tour):
+    theme.set_zoom(1.5)
+    async for name, screen in tour(user, server, tmp_path):
+        # With a wide font a form scrolls sideways too, which the audit calls cut off.
+        assert [fault for fault in await audit(screen) if "cut off" not in fault] == [], name
+
+
+def test_icons_and_code_take_the_new_themes_colours(theme, qtbot):
+    button, editor = (
+        controls.flat_button("Stop", print, icon="stop"),
+        GrowingEditor("1", "Code", is_json=True),
+    )
+    qtbot.addWidget(holder := controls.holder(controls.column(button, editor)))
+    holder.show()
+    with qtbot.assertNotEmitted(editor.textChanged):
+        theme.choose("dark")
+    assert button.icon().pixmap(16).toImage().pixelColor(8, 8) == QColor(DARK.muted)
+    (number,) = editor.document().firstBlock().layout().formats()
+    assert number.format.foreground().color() == QColor(DARK.number)
