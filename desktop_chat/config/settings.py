@@ -36,6 +36,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     theme: Theme = "system"
     profiles: tuple[Profile, ...] = ()
     network: Network = Network()
+    zoom: float = 1.0
     notifications: bool = True
     daily_limit: Dollars = 0
     monthly_limit: Dollars = 0

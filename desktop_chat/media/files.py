@@ -64,7 +64,10 @@ def _require_within(name: str, size: int, limit: int) -> None:
 def _image(name: str, original: bytes) -> Attachment:
     media_type, data = images.fitted(original)
     with Image.open(io.BytesIO(data)) as image:
-        facts = f"{image.width} × {image.height}" + ", scaled to fit" * (data != original)
+        facts = (
+            "Scaled to " * (max(image.size) == images.MAX_SIDE and data != original)
+            + f"{image.width} × {image.height}"
+        )
         label = Label(name, facts, len(data), _thumbnail(image))
     return Attachment(label, {"type": "image", "source": _base64_source(media_type, data)})
 

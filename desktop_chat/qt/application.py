@@ -85,10 +85,11 @@ async def _main(app: Application, folder: Path, inbox: Inbox, target: Target) ->
     start_logging(folder)
     workspace = Workspace(folder)
     try:
+        settings = workspace.accounts.settings
         desk = Desk(workspace, target if isinstance(target, str) else None)
         tasks = Tasks()
         report_errors_to(tasks)
-        window = MainWindow(workspace, desk, Theme(app, workspace.accounts.settings.theme), tasks)
+        window = MainWindow(workspace, desk, Theme(app, settings.theme, settings.zoom), tasks)
         window.show()
         if isinstance(target, Path | bytes):
             window.opener.open(target)

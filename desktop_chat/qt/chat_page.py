@@ -16,12 +16,14 @@ from desktop_chat.qt.transcript.finding import Finding
 from desktop_chat.qt.transcript.scroller import COLUMN_WIDTH, SIDE_MARGIN
 from desktop_chat.qt.transcript.view import Transcript
 from desktop_chat.qt.welcome import Welcome
+from desktop_chat.qt.zoom import scaled
 from desktop_chat.workspace import log_import
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.permission import reached_limit
 from desktop_chat.workspace.workspace import Workspace
 
 ROOMY_WIDTH = 520
+NARROWEST = 400
 
 
 class ChatPage(QWidget):
@@ -37,7 +39,7 @@ class ChatPage(QWidget):
         self._title = controls.ElidedLabel()
         self._title.setFont(theme.font(1.08, bold=True))
         self._header = controls.frame("titlebar")
-        self.setMinimumWidth(400)
+        self.setMinimumWidth(NARROWEST)
         self._options_button = options = controls.button("Options", self.open_options)
         self.inspector_button = controls.button("Inspector")
         self.inspector_button.setCheckable(True)
@@ -58,7 +60,6 @@ class ChatPage(QWidget):
         self.finding = Finding(workspace, self.transcript)
         self.debug = DebugActions(self.transcript, tasks, self)
         self.composer = Composer(workspace, chat, tasks)
-        self.composer.setMaximumWidth(COLUMN_WIDTH)
         self._content = QStackedLayout()
         bottom = controls.row(None, self.composer, None, margins=(SIDE_MARGIN, 4, SIDE_MARGIN, 14), spacing=0)
         bottom.setStretch(1, 1000)
@@ -104,8 +105,12 @@ class ChatPage(QWidget):
             self.debug.show_pause()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        # It is in the menus too.
-        self._options_button.setVisible(self.width() >= ROOMY_WIDTH)
+        self._fit_header()
+
+    def _fit_header(self) -> None:
+        """Both are in the menus too."""
+        self._options_button.setVisible(self.width() >= scaled(ROOMY_WIDTH))
+        self.breakpoints_button.setVisible(self.width() >= scaled(NARROWEST))
 
     def show_hit(self, term: str, message_id: int, position: int) -> None:
         if message_id not in self.chat.conversation.branch:
@@ -140,7 +145,9 @@ class ChatPage(QWidget):
         self._content.setCurrentWidget(self.transcript if self.chat.is_saved else self.welcome)
         for widget in (self._header, self.composer):
             widget.setVisible(has_profile or self.chat.is_saved)
+        self.composer.setMaximumWidth(scaled(COLUMN_WIDTH))
         self.composer.refresh()
+        self._fit_header()
 
     def open_options(self, retried_reply: int | None = None) -> None:
         from desktop_chat.qt.settings.options_dialog import OptionsDialog

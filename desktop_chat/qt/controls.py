@@ -210,6 +210,17 @@ def choose_file(
     open_dialog(dialog)
 
 
+def choose_target(
+    parent: QWidget, title: str, name: str, then: Callable[[Path], object], kinds: str = ""
+) -> None:
+    """Asks where to save a file."""
+    dialog = QFileDialog(parent, title, str(Path.home() / name), kinds)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(Path(name).suffix)
+    dialog.accepted.connect(lambda: then(Path(dialog.selectedFiles()[0])))
+    open_dialog(dialog)
+
+
 def popup_menu(parent: QWidget) -> QMenu:
     """Show it with `popup`. A nested event loop, as in `exec`, can kill running tasks."""
     menu = QMenu(parent)

@@ -5,8 +5,9 @@ from PySide6.QtWidgets import QLayout, QLayoutItem, QWidget
 
 
 class Flow(QLayout):
-    def __init__(self, *widgets: QWidget, spacing: int = 8) -> None:
+    def __init__(self, *widgets: QWidget, spacing: int = 8, keeps_right: bool = False) -> None:
         super().__init__()
+        self._keeps_right = keeps_right
         self._items: list[QLayoutItem] = []
         self.setContentsMargins(0, 0, 0, 0)
         self.setSpacing(spacing)
@@ -45,8 +46,10 @@ class Flow(QLayout):
 
     def setGeometry(self, area: QRect) -> None:
         super().setGeometry(area)
-        for item, place in zip(self._items, self._places(area.width()), strict=True):
-            item.setGeometry(place.translated(area.topLeft()))
+        places = self._places(area.width())
+        spare = area.width() - 1 - max((place.right() for place in places), default=0)
+        for item, place in zip(self._items, places, strict=True):
+            item.setGeometry(place.translated(area.topLeft() + QPoint(spare * self._keeps_right, 0)))
 
     def _places(self, width: int) -> list[QRect]:
         """All lines are as tall as the tallest item."""

@@ -23,7 +23,6 @@ from desktop_chat.qt import controls
 from desktop_chat.qt.chat_page import ChatPage
 from desktop_chat.qt.inspector.dock import InspectorDock
 from desktop_chat.qt.navigator import Navigator
-from desktop_chat.qt.saving import choose_target
 from desktop_chat.qt.sidebar.sidebar import Sidebar
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.theme import Theme
@@ -41,6 +40,8 @@ class Menus(QMenuBar):
     export_all_requested = Signal()
     backups_requested = Signal()
     quit_requested = Signal()
+    panel_resized = Signal(int)
+    next_area_requested = Signal()
 
     def __init__(
         self,
@@ -149,10 +150,20 @@ class Menus(QMenuBar):
         self._add(menu, "&Previous panel", partial(transcript.focus_panel, -1), "Alt+Up")
         self._add(menu, "&Next panel", partial(transcript.focus_panel, 1), "Alt+Down")
         self._add(menu, "Go to the &message box", self._page.composer.setFocus, "Ctrl+L")
+        self._add(menu, "&Go to the next area", self.next_area_requested.emit, "F6")
         menu.addSeparator()
         self._add(
             menu, "Show or hide the &sidebar", lambda: sidebar.setVisible(sidebar.isHidden()), "Ctrl+Shift+S"
         )
+        self._add(menu, "&Wider side panel", partial(self.panel_resized.emit, 1), "Ctrl+]")
+        self._add(menu, "N&arrower side panel", partial(self.panel_resized.emit, -1), "Ctrl+[")
+        menu.addSeparator()
+        larger = self._add(menu, "Zoom &in", partial(self._zoom, self._theme.zoom_in), Keys.ZoomIn)
+        # On many keyboards + needs Shift.
+        larger.setShortcuts([*larger.shortcuts(), QKeySequence("Ctrl+=")])
+        self._add(menu, "&Zoom out", partial(self._zoom, self._theme.zoom_out), Keys.ZoomOut)
+        self._add(menu, "Act&ual size", partial(self._zoom, partial(self._theme.set_zoom, 1)), "Ctrl+0")
+        menu.addSeparator()
         self._notifications = self._add(menu, "N&otify me in the background", self._toggle_notifications)
         self._notifications.setCheckable(True)
         themes, group = menu.addMenu("&Theme"), QActionGroup(self)
@@ -162,15 +173,19 @@ class Menus(QMenuBar):
                 controls.add_action(themes, name, partial(self._choose_theme, choice), checked=is_chosen)
             )
 
+    def _zoom(self, change: Callable[[], None]) -> None:
+        change()
+        self._save(zoom=self._theme.zoom)
+
+    def _save(self, **changes: object) -> None:
+        self._tasks.start(self._workspace.accounts.change_settings(lambda old: replace(old, **changes)))
+
     def _toggle_notifications(self) -> None:
-        is_on = self._notifications.isChecked()
-        self._tasks.start(
-            self._workspace.accounts.change_settings(lambda old: replace(old, notifications=is_on))
-        )
+        self._save(notifications=self._notifications.isChecked())
 
     def _choose_theme(self, choice: ThemeChoice) -> None:
         self._theme.choose(choice)
-        self._tasks.start(self._workspace.accounts.change_settings(lambda old: replace(old, theme=choice)))
+        self._save(theme=choice)
 
     def _conversation_menu(self, menu: QMenu) -> None:
         page = self._page
@@ -192,6 +207,7 @@ class Menus(QMenuBar):
         self._add(menu, "S&hort answers on or off", page.composer.short_button.click)
         self._add(menu, "&Options…", page.open_options, "Ctrl+Shift+O").setMenuRole(QAction.MenuRole.NoRole)
         menu.addMenu(page.composer.model_picker.presets)
+        self._add(menu, "Choose the &model", page.composer.model_picker.showMenu, "Ctrl+Shift+M")
         menu.addSeparator()
         self._add(menu, "&Previous conversation", partial(self._sidebar.step, -1), "Ctrl+PgUp")
         self._add(menu, "&Next conversation", partial(self._sidebar.step, 1), "Ctrl+PgDown")
@@ -224,6 +240,12 @@ class Menus(QMenuBar):
 
     def _tools_menu(self, menu: QMenu, tools: ToolActions) -> None:
         menu.addMenu(tools.adding)
+        self._add(
+            menu,
+            "&Choose this conversation's tools",
+            self._page.composer.tool_picker.showMenu,
+            "Ctrl+Shift+T",
+        )
         bench = self._add(menu, "Tool &bench", tools.open_bench, "Ctrl+T")
         self._page.composer.tool_picker.more = [tools.adding.menuAction(), bench]
 
@@ -255,4 +277,4 @@ class Menus(QMenuBar):
         def export(path: Path) -> None:
             self._tasks.start(export_file(self._workspace, chat_id, format_name, path))
 
-        choose_target(self, "Export", f"chat-{chat_id}.{suffix}", export, f"{title} (*.{suffix})")
+        controls.choose_target(self, "Export", f"chat-{chat_id}.{suffix}", export, f"{title} (*.{suffix})")

@@ -1,11 +1,11 @@
-"""Opens logs from the menu, a drop or the clipboard."""
+"""Opens logs from a file or the clipboard."""
 
 import asyncio
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QObject, Signal
-from PySide6.QtGui import QDropEvent, QGuiApplication
-from PySide6.QtWidgets import QDialog, QFrame, QPlainTextEdit, QProgressBar, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QDialog, QFrame, QPlainTextEdit, QProgressBar
 
 from desktop_chat.qt import controls
 from desktop_chat.qt.tasks import Tasks
@@ -36,23 +36,6 @@ class Opener(QFrame):
             )
         )
         self.hide()
-
-    def accept_drops_on(self, widget: QWidget) -> None:
-        widget.setAcceptDrops(True)
-        widget.installEventFilter(self)
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        paths = (
-            [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
-            if isinstance(event, QDropEvent)
-            else []
-        )
-        if not paths or not isinstance(event, QDropEvent):
-            return False
-        event.acceptProposedAction()
-        for path in paths if event.type() == QEvent.Type.Drop else ():
-            self.open(Path(path))
-        return True
 
     def choose(self) -> None:
         controls.choose_file(self.window(), "Open a log", KINDS, self.open)

@@ -34,6 +34,7 @@ class Colors(NamedTuple):
     hover: str = "#ebebe8"
     selected: str = "#e2e7f8"
     highlight: str = "#c5d2fa"
+    match: str = "#ffd666"
     line: str = "#e2e2df"
     edge: str = "#cfcfcb"
     text: str = "#151514"
@@ -63,6 +64,7 @@ DARK = Colors(
     hover="#35353a",
     selected="#2c3554",
     highlight="#3a4c88",
+    match="#6f5410",
     line="#36363a",
     edge="#4a4a50",
     text="#ececea",

@@ -4,7 +4,7 @@ import asyncio
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QEvent, QTimer
+from PySide6.QtCore import QByteArray, QEvent, Qt, QTimer
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import (
     QMainWindow,
@@ -27,6 +27,7 @@ from desktop_chat.qt.status_bar import StatusBar
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.theme import Theme
 from desktop_chat.qt.toolbench.actions import ToolActions
+from desktop_chat.qt.zoom import scaled
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.desk import Desk
 from desktop_chat.workspace.logs import log_path
@@ -61,7 +62,7 @@ class MainWindow(QMainWindow):
         self._splitter.addWidget(self.sidebar)
         self._splitter.addWidget(main)
         self._splitter.setStretchFactor(1, 1)
-        self._splitter.setSizes([SIDEBAR_WIDTH, 864])
+        self._splitter.setSizes([scaled(SIDEBAR_WIDTH), 864])
         self.dock = InspectorDock(self.page, self._splitter, tasks)
         self.tools = ToolActions(workspace, self.banner, tasks, self)
         self.backups = BackupActions(workspace.folder, tasks, self)
@@ -114,6 +115,8 @@ class MainWindow(QMainWindow):
             self.drops.accept_drops_on(target)
         self.drops.opened.connect(self.opener.open)
         self.drops.attached.connect(page.composer.tray.attach)
+        self.menus.panel_resized.connect(self._resize_panel)
+        self.menus.next_area_requested.connect(self._focus_next_area)
         self.menus.quit_requested.connect(self.close)
         self.tools.tools_changed.connect(page.refresh)
         self.tools.tools_changed.connect(self._refresh)
@@ -217,6 +220,22 @@ class MainWindow(QMainWindow):
         ):
             self._reload_settings()
         super().changeEvent(event)
+
+    def _resize_panel(self, direction: int) -> None:
+        """The inspector while it is open, or else the sidebar."""
+        sizes, step = self._splitter.sizes(), direction * scaled(40)
+        sizes[2 if self.dock.width else 0] += step
+        sizes[1] -= step
+        self._splitter.setSizes(sizes)
+
+    def _focus_next_area(self) -> None:
+        sidebar, page = self.sidebar, self.page
+        inspector = [self.dock.inspector.tabs] if self.dock.inspector else []
+        areas = [sidebar.list, sidebar.search.list, page.transcript, page.composer, *inspector]
+        shown, focused = [area for area in areas if area.isVisible()], self.focusWidget()
+        index = next((i for i, area in enumerate(shown) if focused and area.isAncestorOf(focused)), -1)
+        if shown:
+            shown[(index + 1) % len(shown)].setFocus(Qt.FocusReason.TabFocusReason)
 
     def _restore_layout(self) -> None:
         if layout := self._workspace.store.state("window"):

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import statistics
 import time
 import traceback
 from contextlib import contextmanager
@@ -110,3 +111,36 @@ async def browse(window, conversation_id):
         frames.append(painted(window, lambda: window.page.transcript.scroll_by(-84)))
     expanding = painted(window, lambda: window.page.transcript.set_all_open(True))
     return {"open": opening, "scroll": sorted(frames)[-3], "expand": expanding}
+
+
+async def _typed(window, field, text):
+    """Milliseconds from each key to the paint of what it found."""
+    times = []
+    field.clear()
+    for letter in text:
+        await asyncio.sleep(0.05)
+        start = time.perf_counter()
+        field.insert(letter)
+        await window._tasks.finish(patience=60)
+        window.repaint()
+        times.append((time.perf_counter() - start) * 1000)
+    return times
+
+
+async def search(window, conversation_id, *queries):
+    search, finding = window.sidebar.search, window.page.finding
+    window.navigator.open(conversation_id)
+    await asyncio.sleep(0.2)
+    with stalls() as gaps:
+        keys = [ms for query in queries for ms in await _typed(window, search.field, query)]
+        assert search.results.items
+        finding.show()
+        first, *later = await _typed(window, finding.bar.query, "question 12")
+    return {
+        "median": statistics.median(keys),
+        "slowest": max(keys),
+        "keys": len(keys),
+        "first_find": first,
+        "find": statistics.median(later),
+        "stall": max(gaps),
+    }

@@ -1,19 +1,17 @@
-"""What is measured. Inputs are generated from a new seed each time."""
+"""What is measured."""
 
 import asyncio
 import json
-import os
 import random
 import statistics
 import subprocess
 import sys
 import time
-from unittest import mock
 
 from desktop_chat.config.settings import Settings, SettingsFile
 from desktop_chat.workspace.sources import FileEntry, ServerEntry
-from desktop_chat.workspace.workspace import Workspace
 from tests.benchmarks.harness import Figure, scene, scratch_home, window
+from tests.benchmarks.inputs import markdown, stored, varied_sentence, vocabulary
 from tests.support.api_server import ApiServer
 from tests.support.commands import CHECKOUT, MAIN
 from tests.support.driving import DATABASE, add_tool, runs, server_profile
@@ -22,38 +20,6 @@ from tests.support.long_chats import sentence, store_long_chat
 from tests.support.mcp_server import stdio_config
 from tests.support.replies import Reply, call, thinking
 from tests.support.wiki_server import WikiServer
-
-
-def markdown(length):
-    rng = random.Random()
-    kinds = (
-        lambda: f"## {sentence(rng, 4)}",
-        lambda: f"{sentence(rng, 30)} **{sentence(rng, 4)}** `{sentence(rng, 1)}` {sentence(rng, 40)}",
-        lambda: "\n".join(f"- {sentence(rng, 10)}" for _ in range(6)),
-        lambda: (
-            "```python\n" + "".join(f"def f{n}(x):\n    return x * {n}  # note\n\n" for n in range(7)) + "```"
-        ),
-        lambda: (
-            "| Name | Count | Note |\n|---|---|---|\n"
-            + "\n".join(f"| a{n} | {n} | {sentence(rng, 5)} |" for n in range(8))
-        ),
-    )
-    text = ""
-    while len(text) < length:
-        text += "".join(kind() + "\n\n" for kind in rng.sample(kinds, len(kinds)))
-    return text[:length]
-
-
-def stored(home, fill):
-    async def run():
-        workspace = Workspace(home)
-        try:
-            return await fill(workspace)
-        finally:
-            await workspace.close()
-
-    with mock.patch.dict(os.environ, isolated_environment(home), clear=True):
-        return asyncio.run(run())
 
 
 def launch():
@@ -236,7 +202,38 @@ def importing():
     yield Figure("`check` a short log", seconds(5, "check")[0] * 1000, "ms", 150)
 
 
+def searching():
+    rng = random.Random()
+    words = vocabulary()[0]
+    # Each is typed letter by letter, and the commonest words are the hardest.
+    queries = [
+        "the result of",
+        "e t a",
+        *(" ".join(rng.sample(words[:rank], 2)) for rank in (100, 1000, 30_000) * 2),
+    ]
+    queries += [next(word for word in words if letter in word) for letter in "ộ的"]
+
+    async def fill(workspace):
+        sizes = [10_000, *[1000] * 40, *[40] * 1250]
+        longest, *_ = [
+            await store_long_chat(workspace, size, seed=None, sentence=varied_sentence) for size in sizes
+        ]
+        start = time.perf_counter()
+        await workspace.searcher.catch_up()
+        return longest, time.perf_counter() - start
+
+    with scratch_home() as home:
+        longest, seconds = stored(home, fill)
+        result = scene("search", longest, *queries, home=home)
+    yield Figure("Search 100,000 messages, key to painted results: median", result["median"], "ms", 50)
+    yield Figure(f"The slowest of those {result['keys']} keys", result["slowest"], "ms", 50)
+    yield Figure("Index those messages, in the background", seconds, "s")
+    yield Figure("Find in a conversation of 10,000 messages: first key", result["first_find"], "ms")
+    yield Figure("Find in it: later keys", result["find"], "ms")
+    yield Figure("Longest stall in searching and finding", result["stall"], "ms", 50)
+
+
 SUITES = {
     suite.__name__: suite
-    for suite in (launch, first_turn, streaming, opening, inspector, growth, own_tools, importing)
+    for suite in (launch, first_turn, streaming, opening, inspector, growth, own_tools, importing, searching)
 }

@@ -37,7 +37,7 @@ def test_a_photo_is_scaled_and_turned_upright():
         read_bytes("a.png", picture(size, "JPEG", exif=exif)) for size in ((4000, 3000), (40, 30))
     )
     assert (image_in(large).size, image_in(small).size) == ((1500, 2000), (30, 40))
-    assert large.block["source"]["media_type"] == "image/jpeg" and "scaled" in large.label.facts
+    assert large.block["source"]["media_type"] == "image/jpeg" and "Scaled to 1500" in large.label.facts
 
 
 def test_a_pdf_has_its_pages_counted_and_a_preview():

@@ -12,7 +12,7 @@ SURFACES = ["page", "chrome", "panel", "raised"]
 ROWS = [*SURFACES, "hover", "selected"]
 TINTS = ["bubble", "warning_fill", "error_fill"]
 TEXT = {
-    "text": [*ROWS, *TINTS, "highlight"],
+    "text": [*ROWS, *TINTS, "highlight", "match"],
     "muted": [*ROWS, *TINTS],
     "accent": [*ROWS, *TINTS],
     "good": [*ROWS, "bubble", "warning_fill"],

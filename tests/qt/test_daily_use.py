@@ -169,7 +169,9 @@ async def test_layout_scroll_position_and_open_panels_come_back(user, open_windo
     key, position = user.cards[0].row.key, user.transcript.position
     await user.press("Ctrl+N")
     await user.press("Ctrl+Shift+S")
+    user.window.resize(790, 600)
     await user.press("Ctrl+I")
+    await user.press("Ctrl+[")
     width = user.window.dock.width
     user = await open_window.restart(user)
     await user.drawn()
@@ -193,3 +195,34 @@ async def test_what_was_typed_at_a_pause_survives_a_restart(user, open_window, s
     await user.press("F5")
     await user.settled()
     assert user.cards[0].row.run.returned[0]["text"] == "42" and not find_button(user.page.composer, "Stop")
+
+
+async def test_zoom_has_shortcuts_and_is_remembered(user, theme):
+    await user.ask()
+    before = user.widgets(TextWidget)[0].height()
+    await user.press("Ctrl+=")
+    await user.press("Ctrl++")
+    await user.tasks.finish()
+    assert user.widgets(TextWidget)[0].height() > before and user.workspace.accounts.file.load().zoom == 1.25
+    await user.press("Ctrl+0")
+    assert user.widgets(TextWidget)[0].height() == before and theme.zoom == 1
+
+
+async def test_no_two_menu_items_share_a_shortcut_or_a_letter(user):
+    menus = [action.menu() for action in user.window.menuBar().actions()]
+    keys = [key.toString() for menu in menus for action in menu.actions() for key in action.shortcuts()]
+    assert [key for key in keys if keys.count(key) > 1] == [] and len(keys) > 35
+    for menu in menus:
+        letters = [action.text().partition("&")[2][:1].lower() for action in menu.actions() if action.text()]
+        assert (menu.title(), [x for x in letters if not x or letters.count(x) > 1]) == (menu.title(), [])
+
+
+async def test_f6_goes_round_the_areas(user):
+    await user.ask()
+    await user.press("Ctrl+I")
+    user.editor.setFocus()
+    visited = []
+    for _ in range(3):
+        await user.press("F6")
+        visited.append(QApplication.focusWidget())
+    assert visited == [user.window.dock.inspector.tabs, user.transcript, user.editor]

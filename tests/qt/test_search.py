@@ -46,9 +46,14 @@ async def test_a_hit_opens_its_conversation_branch_and_panel(user, server):
     search = user.window.sidebar.search
     assert search.field.hasFocus()
     await type_into(user, search.field, "duoc giao")
-    assert [item.text for item in search.results.items] == ["Where is it?", "…filler filler Đơn hàng được giao"]
+    assert [item.text for item in search.results.items] == [
+        "Where is it?",
+        "…filler filler Đơn hàng được giao",
+    ]
     await step(user)
-    assert user.chat.id == first and "Shipped." in user.seen and search.field.hasFocus()
+    assert (
+        user.chat.id == first and user.chat.conversation.last.text == "Shipped." and search.field.hasFocus()
+    )
     assert selected_in(user.cards[0].result) == "được giao"
     await type_into(user, search.field, "nowhere")
     assert "No conversation has that" in labels(user.window.sidebar)

@@ -60,6 +60,12 @@ async def test_a_fetched_page_is_cited_by_its_address_and_other_links_stay_text(
     assert links == {"https://example.org/a_%28b%29"}
     await user.click("Open the page")
     assert opened_links == [URL]
+    await user.choose("Sample this turn")
+    dialog = await user.dialog()
+    dialog.count.setValue(2)
+    await user.click("Sample", dialog)
+    await user.settled()
+    assert server.requests[-1].body["tools"] == server.requests[0].body["tools"] and len(server.requests) == 3
 
 
 @pytest.mark.parametrize("risk", ["tool", "attachment"])

@@ -14,7 +14,7 @@ def sentence(rng, words):
     return " ".join(rng.choices(WORDS, k=words)).capitalize() + "."
 
 
-async def store_long_chat(workspace, messages, *, seed=1, result=None):
+async def store_long_chat(workspace, messages, *, seed=1, result=None, sentence=sentence):
     """Rounds of question, call, result and answer. Returns the conversation's id."""
     rng = random.Random(seed)
     chat = workspace.new_chat()

@@ -3,6 +3,7 @@
 import asyncio
 import json
 
+from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 
@@ -15,6 +16,7 @@ from desktop_chat.workspace.importing import import_file
 from desktop_chat.workspace.sources import FileEntry
 from tests.support.debugging import click_step, inspector_of, open_tab, paused, weather
 from tests.support.driving import add_tool
+from tests.support.files import pdf, picture, saved
 from tests.support.logs import BROKEN
 from tests.support.replies import Hold, HttpError, Reply, call
 from tests.support.window import labels, until
@@ -289,7 +291,58 @@ async def explanation(user, server, folder):
     await _closed(user, dialog)
 
 
+async def chatting(user, server, folder):
+    window, composer = user.window, user.page.composer
+    yield "empty", window
+    files = {"a.png": picture(), "b.pdf": pdf(), "c.txt": b"Some notes", "d.docx": b"PK\0\1"}
+    composer.tray.attach([saved(folder, *item) for item in files.items()])
+    await until(lambda: not composer.tray.readings)
+    yield "attached", window
+    for name in ("a.png", "c.txt"):
+        await user.click(name)
+        yield f"preview-{name}", (dialog := await user.dialog())
+        await _closed(user, dialog)
+    await _a_turn(user, server)
+    yield "answered", window
+    await user.choose("Find in this")
+    user.page.finding.bar.query.insert("oslo")
+    await user.tasks.finish()
+    yield "finding", window
+    user.page.finding.dismiss()
+    for name, query in (("found", "sunny"), ("not-found", "nothing")):
+        window.sidebar.search.field.setText(query)
+        await user.tasks.finish()
+        yield name, window
+    window.sidebar.search.field.clear()
+    server.script(Reply(weather("Forever")))
+    user.send("Again")
+    await user.sees("Running")
+    user.send("And then")
+    user.editor.insertPlainText("More")
+    yield "queued", window
+    await user.quiet()
+    yield "not-sent", window
+
+
+async def daily_dialogs(user, server, folder):
+    await user.ask()
+    for name, item in (("spending", "Spending"), ("preset", "Save the prompt"), ("backups", "Backups")):
+        dialog = await _opened(user, item)
+        await user.tasks.finish()
+        yield name, dialog
+        await _closed(user, dialog)
+    await user.workspace.accounts.change_settings(lambda old: replace(old, daily_limit=0.000001))
+    await user.ask()
+    yield "limit", user.window
+    add_tool(user.workspace, "mail", _weather, source="mail.py")
+    await user.chat.change_options(web_tools=("web_fetch",))
+    await user.ask()
+    yield "fetch", user.window
+
+
 TOURS = (
+    chatting,
+    daily_dialogs,
     welcome,
     settings,
     options,

@@ -5,17 +5,19 @@ from functools import partial
 
 from PySide6.QtCore import QByteArray, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPainterPath, QPaintEvent, QPixmap, QResizeEvent
-from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QWidget
 
 from desktop_chat.conversation import wording
 from desktop_chat.conversation.attachments import Attachment
 from desktop_chat.conversation.jsontext import well_formed
 from desktop_chat.qt import controls, theme
+from desktop_chat.qt.flow import Flow
+from desktop_chat.qt.keyboard import ToolButton
 
 GAP = 6
 
 
-class Card(QAbstractButton):
+class Card(ToolButton):
     """A picture, with the name and the facts beside it, or below it if it `is_large`."""
 
     def __init__(self, attachment: Attachment, *, is_large: bool) -> None:
@@ -24,6 +26,7 @@ class Card(QAbstractButton):
         self._facts = well_formed(f"{self._label.facts} · {wording.size(self._label.size)}")
         self._beginning = well_formed((attachment.text or "")[:400])
         self._is_page = not attachment.is_image
+        self.corner: QWidget | None = None
         self._picture = QPixmap()
         if self._label.thumbnail:
             self._picture.loadFromData(QByteArray.fromBase64(self._label.thumbnail.encode()), "JPEG")
@@ -36,6 +39,16 @@ class Card(QAbstractButton):
     def sizeHint(self) -> QSize:
         line = self.fontMetrics().height()
         return QSize(11 * line, 8 * line + 14) if self._is_large else QSize(13 * line, 2 * line + 12)
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self.corner:
+            self.corner.adjustSize()
+            self.corner.move(
+                self.width() - self.corner.width() - 3, (self.height() - self.corner.height()) // 2
+            )
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colors, line = theme.colors(), self.fontMetrics().height()
@@ -56,7 +69,14 @@ class Card(QAbstractButton):
             self._draw_picture(painter, picture)
             painter.setClipping(False)
             for index, (text, font, color) in enumerate(
-                ((self.text(), self.font(), colors.text), (self._facts, theme.small_font(), colors.muted))
+                (
+                    (self.text(), self.font(), colors.text),
+                    (
+                        self._facts if self._fits(words) else well_formed(self._label.facts),
+                        theme.small_font(),
+                        colors.muted,
+                    ),
+                )
             ):
                 painter.setFont(font)
                 painter.setPen(QColor(color))
@@ -64,6 +84,9 @@ class Card(QAbstractButton):
                 painter.drawText(words.left() + 8, words.top() + 6 + index * line + line * 4 // 5, shown)
             painter.setPen(QColor(colors.accent if self.hasFocus() else colors.line))
             painter.drawPath(outline)
+
+    def _fits(self, words: QRect) -> bool:
+        return QFontMetrics(theme.small_font()).horizontalAdvance(self._facts) <= words.width() - 16
 
     def _draw_picture(self, painter: QPainter, area: QRect) -> None:
         painter.fillRect(area, QColor(theme.colors().bubble))
@@ -79,55 +102,18 @@ class Card(QAbstractButton):
         painter.drawPixmap(area, self._picture, part)
 
 
-class Cards(QWidget):
-    """They wrap like words."""
-
-    def __init__(self, chosen: Callable[[Attachment], object], *, is_large: bool) -> None:
-        super().__init__()
-        self.cards: list[Card] = []
-        self._chosen, self._is_large = chosen, is_large
-        policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        policy.setHeightForWidth(True)
-        self.setSizePolicy(policy)
-
-    def set_attachments(
-        self, attachments: Sequence[Attachment], remove: Callable[[int], object] | None = None
-    ) -> None:
-        for card in self.cards:
-            card.hide()
-            card.deleteLater()
-        self.cards = [Card(attachment, is_large=self._is_large) for attachment in attachments]
-        for index, (card, attachment) in enumerate(zip(self.cards, attachments, strict=True)):
-            card.clicked.connect(partial(self._choose, attachment))
-            if remove:
-                button = controls.flat_button("Remove", partial(remove, index), icon="close")
-                button.setAccessibleName(f"Remove {card.text()}")
-                card.setLayout(controls.row(None, button, margins=(0, 0, 3, 0)))
-            card.setParent(self)
-            card.show()
-        self._place()
-        self.updateGeometry()
-
-    def _choose(self, attachment: Attachment, _checked: bool = False) -> None:
-        self._chosen(attachment)
-
-    def _grid(self, width: int) -> tuple[QSize, int]:
-        """The size of a cell, and how many stand in a line."""
-        cell = (self.cards[0].sizeHint() if self.cards else QSize(0, 0)) + QSize(GAP, GAP)
-        return cell, max(1, (width + GAP) // cell.width())
-
-    def heightForWidth(self, width: int) -> int:
-        cell, across = self._grid(width)
-        return max(0, -(-len(self.cards) // across) * cell.height() - GAP)
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._place()
-
-    def _place(self) -> None:
-        cell, across = self._grid(self.width())
-        # In the transcript they belong to the user's message, which stands on the right.
-        left = (self.width() + GAP - min(across, len(self.cards)) * cell.width()) * self._is_large
-        for index, card in enumerate(self.cards):
-            line, column = divmod(index, across)
-            card.move(left + column * cell.width(), line * cell.height())
-            card.resize(card.sizeHint())
+def cards_for(
+    attachments: Sequence[Attachment],
+    show: Callable[[Attachment], object],
+    remove: Callable[[int], object] | None = None,
+) -> Flow:
+    """Small where they can be removed. Otherwise large, and on the right like the user's message."""
+    cards = [Card(attachment, is_large=remove is None) for attachment in attachments]
+    for index, (card, attachment) in enumerate(zip(cards, attachments, strict=True)):
+        card.clicked.connect(lambda _=False, chosen=attachment: show(chosen))
+        if remove:
+            button = controls.flat_button("Remove", partial(remove, index), icon="close")
+            button.setAccessibleName(f"Remove {card.text()}")
+            button.setParent(card)
+            card.corner = button
+    return Flow(*cards, spacing=GAP, keeps_right=remove is None)

@@ -12,7 +12,6 @@ from desktop_chat.conversation.attachments import Attachment
 from desktop_chat.conversation.blocks import text_block
 from desktop_chat.conversation.jsontext import well_formed
 from desktop_chat.qt import controls
-from desktop_chat.qt.saving import choose_target
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.viewer.payload import ContentPayload
 from desktop_chat.qt.viewer.pictures import Picture
@@ -39,14 +38,15 @@ def show_preview(attachment: Attachment, parent: QWidget, tasks: Tasks, query: s
         controls.label(f"{label.facts} · {wording.size(label.size)}", "muted"),
         None,
         controls.button(
-            "Save a copy…", lambda: choose_target(dialog, "Save a copy", _file_name(attachment), save)
+            "Save a copy…",
+            lambda: controls.choose_target(dialog, "Save a copy", _file_name(attachment), save),
         ),
         controls.button("Close", dialog.reject),
     )
     layout = controls.column(body, buttons, margins=(18, 18, 18, 16), spacing=12)
     layout.setStretch(0, 1)
     dialog.setLayout(layout)
-    dialog.resize(740, 530)
+    controls.size_dialog(dialog, 740, 530)
     controls.open_dialog(dialog)
 
 

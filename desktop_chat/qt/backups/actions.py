@@ -5,7 +5,7 @@ from datetime import date
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
-from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
+from PySide6.QtWidgets import QDialog, QWidget
 
 from desktop_chat.qt import controls
 from desktop_chat.qt.tasks import Tasks
@@ -53,12 +53,8 @@ class BackupActions(QObject):
         self._open(dialog)
 
     def export_everything(self) -> None:
-        suggestion = Path.home() / f"desktop-chat-{date.today()}.zip"
-        dialog = QFileDialog(self._parent, "Export everything", str(suggestion), "Zip (*.zip)")
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix("zip")
-        dialog.accepted.connect(lambda: self.export_to(Path(dialog.selectedFiles()[0])))
-        self._open(dialog)
+        name = f"desktop-chat-{date.today()}.zip"
+        controls.choose_target(self._parent, "Export everything", name, self.export_to, "Zip (*.zip)")
 
     def export_to(self, target: Path) -> None:
         from desktop_chat.qt.backups.export_dialog import ExportDialog

@@ -112,9 +112,9 @@ class Composer(QFrame):
 
     def _fit_buttons(self) -> None:
         """Those that do not fit are in the menus too."""
-        kept = (self.model_picker, self.tool_picker, self.send_button, self.stop_button)
+        kept = (self.model_picker, self.send_button, self.stop_button)
         room = self.width() - 14 - sum(b.sizeHint().width() + 8 for b in kept if not b.isHidden())
-        for button in (self.attach_button, self.short_button):
+        for button in (self.tool_picker, self.attach_button, self.short_button):
             room -= button.sizeHint().width() + 8
             button.setVisible(room >= 0)
 

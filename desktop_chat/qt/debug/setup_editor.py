@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QWidget
 from desktop_chat.conversation import jsontext
 from desktop_chat.conversation.options import Setup
 from desktop_chat.conversation.stream import problem_with_arguments
+from desktop_chat.conversation.web import runs_on_server
 from desktop_chat.qt import controls
 from desktop_chat.qt.viewer.text_pages import JsonColours
 
@@ -15,6 +16,8 @@ class SetupEditor(QWidget):
 
     def __init__(self, original: Setup) -> None:
         super().__init__()
+        self._on_server = [tool for tool in original.tools if runs_on_server(tool)]
+        original = Setup(original.system, [tool for tool in original.tools if not runs_on_server(tool)])
         self._original = original
         self.part = QComboBox()
         self.part.setAccessibleName("Part to edit")
@@ -77,7 +80,8 @@ class SetupEditor(QWidget):
 
     def setup(self) -> Setup:
         """Raises ValueError if a schema is not a JSON object."""
-        return Setup(self._parts[0][0], [self._tool(index) for index in range(len(self._original.tools))])
+        tools = [self._tool(index) for index in range(len(self._original.tools))]
+        return Setup(self._parts[0][0], tools + self._on_server)
 
     def _copied(self) -> str:
         index = self.part.currentIndex()

@@ -9,6 +9,7 @@ from desktop_chat.conversation.events import Event
 from desktop_chat.conversation.timeline import Key, Step
 from desktop_chat.qt.chat_page import ChatPage
 from desktop_chat.qt.tasks import Tasks
+from desktop_chat.qt.zoom import scaled
 from desktop_chat.workspace.custody import ChatError
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ class InspectorDock(QObject):
         self.inspector: Inspector | None = None
         self._page, self._columns, self._tasks = page, columns, tasks
         self.hides_sidebar = False
-        self._width = WIDTH
+        self._width = scaled(WIDTH)
         page.problems_requested.connect(lambda: self.open().show_tab("Problems"))
         page.inspector_button.clicked.connect(self.toggle)
         page.transcript.host.selected.connect(self._follow_transcript)
@@ -46,7 +47,7 @@ class InspectorDock(QObject):
         inspector = self.inspector = self.inspector or self._build()
         sidebar, chat, *_ = self._columns.sizes()
         # In a narrow window the inspector takes the sidebar's place.
-        self.hides_sidebar = bool(sidebar) and chat - self._width < ROOM_FOR_CHAT
+        self.hides_sidebar = bool(sidebar) and chat - self._width < scaled(ROOM_FOR_CHAT)
         self._show_sidebar(False)
         inspector.show_chat(self._page.chat)
         inspector.show()

@@ -49,12 +49,13 @@ def _when(timestamp: float) -> str:
 def draw_highlight(painter: QPainter, option: QStyleOptionViewItem, area: QRect) -> None:
     """Behind a row that is selected, or under the pointer."""
     colors, state, flags = theme.colors(), option.state, QStyle.StateFlag
-    if state & (flags.State_Selected | flags.State_MouseOver | flags.State_HasFocus):
-        has_keyboard = state & flags.State_HasFocus and state & flags.State_KeyboardFocusChange
+    if state & (flags.State_Selected | flags.State_MouseOver):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(QColor(colors.accent) if has_keyboard else QColor(Qt.GlobalColor.transparent))
+        painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(colors.selected if state & flags.State_Selected else colors.hover))
         painter.drawRoundedRect(area.toRectF().adjusted(0.5, 0.5, -0.5, -0.5), 7, 7)
+    if state & flags.State_Selected:
+        painter.fillRect(area.left(), area.top() + 7, 2, area.height() - 14, QColor(colors.accent))
 
 
 class ConversationList(QAbstractListModel):

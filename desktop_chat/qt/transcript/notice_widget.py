@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from desktop_chat.conversation.notices import Remedy
 from desktop_chat.qt import controls
+from desktop_chat.qt.flow import Flow
 from desktop_chat.qt.transcript.row_widget import RowHost, RowWidget
 from desktop_chat.qt.transcript.rows import NoticeRow
 
@@ -44,7 +45,7 @@ class NoticeWidget(RowWidget[NoticeRow]):
             content.addWidget(controls.label(notice.detail, "muted", small=True, wrap=True))
         actions = self._remedies() if row.retry_at is None else self._countdown(row.retry_at)
         if actions:
-            content.addLayout(controls.row(*actions, None, margins=(0, 4, 0, 0)))
+            content.addLayout(controls.column(Flow(*actions), margins=(0, 4, 0, 0)))
         card = controls.frame("notice")
         card.setProperty("tone", "error" if is_error else "")
         card.setLayout(content)

@@ -3,12 +3,22 @@
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QKeyEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import (
+    QColor,
+    QFocusEvent,
+    QFont,
+    QFontMetrics,
+    QKeyEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+)
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QToolButton
 
 from desktop_chat.conversation.jsontext import well_formed
 from desktop_chat.qt import controls, theme
 from desktop_chat.qt.transcript.row_widget import draw_triangle
+from desktop_chat.qt.zoom import scaled
 
 
 class Span(NamedTuple):
@@ -28,6 +38,7 @@ class PanelHeader(QAbstractButton):
         self._padding, self._inset = padding, inset
         self._link: QToolButton | None = None
         self._address = ""
+        self._was_clicked = False
         self.setCheckable(True)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -61,7 +72,13 @@ class PanelHeader(QAbstractButton):
             self._link.adjustSize()
             self._link.move(self.width() - self._link.width() - 8, (self.height() - self._link.height()) // 2)
 
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        if event.reason() != Qt.FocusReason.ActiveWindowFocusReason:
+            self._was_clicked = event.reason() == Qt.FocusReason.MouseFocusReason
+        super().focusInEvent(event)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        self._was_clicked = False
         key, keys = event.key(), Qt.Key
         if key in (keys.Key_Return, keys.Key_Enter, keys.Key_Left if self.isChecked() else keys.Key_Right):
             self.click()
@@ -76,11 +93,11 @@ class PanelHeader(QAbstractButton):
             draw_triangle(
                 painter, QPointF(self._inset, self.height() / 2), colors.muted, is_open=self.isChecked()
             )
-            if self.hasFocus() and self.window().testAttribute(Qt.WidgetAttribute.WA_KeyboardFocusChange):
+            if self.hasFocus() and not self._was_clicked:
                 painter.setPen(QColor(colors.accent))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
                 painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
-            left, right = self._inset + 11, self.width() - 12
+            left, right = self._inset + scaled(11), self.width() - 12
             right -= self._link.width() + 2 if self._link and self._address else 0
             if self._trailing:
                 width = min(

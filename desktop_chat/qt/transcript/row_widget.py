@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QAbstractButton, QLayout, QWidget
 from desktop_chat.qt.markdown.documents import Documents
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.transcript.rows import Panels, Row
+from desktop_chat.qt.zoom import level
 
 R = TypeVar("R", bound=Row)
 
@@ -96,4 +97,4 @@ def draw_triangle(painter: QPainter, centre: QPointF, color: str, *, is_open: bo
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(QColor(color))
-    painter.drawPolygon([centre + QPointF(*corner) for corner in corners])
+    painter.drawPolygon([centre + QPointF(*corner) * level() for corner in corners])

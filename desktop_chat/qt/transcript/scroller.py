@@ -20,6 +20,7 @@ from desktop_chat.qt.transcript.small_widgets import (
     NoteWidget,
 )
 from desktop_chat.qt.transcript.text_widget import TextWidget
+from desktop_chat.qt.zoom import scaled
 
 COLUMN_WIDTH = 760
 SIDE_MARGIN = 24
@@ -167,7 +168,7 @@ class Scroller(QAbstractScrollArea):
     @property
     def _column(self) -> tuple[int, int]:
         """Left edge and width, centred as if there were no scroll bar."""
-        width = min(COLUMN_WIDTH, self.width() - 2 * SIDE_MARGIN)
+        width = min(scaled(COLUMN_WIDTH), self.width() - 2 * SIDE_MARGIN)
         return (self.width() - width + 1) // 2, width
 
     def _measure(self, row: rows.Row) -> int:

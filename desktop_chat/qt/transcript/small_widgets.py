@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractButton, QWidget
 from desktop_chat.conversation.attachments import Attachment, attachments_of
 from desktop_chat.conversation.jsontext import well_formed
 from desktop_chat.qt import controls, theme
-from desktop_chat.qt.attachments.cards import Cards
+from desktop_chat.qt.attachments.cards import cards_for
 from desktop_chat.qt.transcript.panel_header import PanelHeader, Span
 from desktop_chat.qt.transcript.row_widget import RowHost, RowWidget
 from desktop_chat.qt.transcript.rows import AttachmentsRow, CodeHeadRow, FoldRow, FooterRow, NoteRow
@@ -47,9 +47,7 @@ class NoteWidget(RowWidget[NoteRow]):
 class AttachmentsWidget(RowWidget[AttachmentsRow]):
     def __init__(self, row: AttachmentsRow, host: RowHost, parent: QWidget) -> None:
         super().__init__(row, host, parent)
-        self.cards = Cards(self._preview, is_large=True)
-        self.cards.set_attachments(attachments_of(row.message))
-        self.setLayout(controls.column(self.cards))
+        self.setLayout(cards_for(attachments_of(row.message), self._preview))
 
     def _preview(self, attachment: Attachment) -> None:
         from desktop_chat.qt.attachments.preview import show_preview

@@ -176,9 +176,7 @@ class TextWidget(RowWidget[TextRow]):
             marks = [
                 (
                     span,
-                    colors.warning_line
-                    if self.host.current_match == (self.row.key, index)
-                    else colors.highlight,
+                    colors.match if self.host.current_match == (self.row.key, index) else colors.highlight,
                 )
                 for index, span in enumerate(self._matches())
             ]

@@ -6,7 +6,15 @@ from functools import partial
 from itertools import pairwise
 
 from PySide6.QtCore import QPointF, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtGui import (
+    QColor,
+    QContextMenuEvent,
+    QFocusEvent,
+    QKeyEvent,
+    QKeySequence,
+    QPainter,
+    QPaintEvent,
+)
 from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
 from desktop_chat.conversation.events import BranchChanged, Event, ReplyGrew, RunChanged
@@ -24,6 +32,7 @@ from desktop_chat.qt.transcript.selection import Selection
 from desktop_chat.qt.transcript.side_bars import SideBars
 from desktop_chat.qt.transcript.spotlight import Spotlight
 from desktop_chat.qt.transcript.text_widget import TextWidget
+from desktop_chat.qt.zoom import scaled
 from desktop_chat.workspace.chat import Chat
 
 FRAME_MILLISECONDS = 50
@@ -46,7 +55,7 @@ class Transcript(Scroller):
         self._jump = controls.flat_button("Jump to the end", self.scroll_to_end, icon="down")
         self._jump.setObjectName("jump")
         self._jump.setParent(self)
-        self._jump.setFixedSize(30, 30)
+        self._jump.setFixedSize(scaled(30), scaled(30))
         self._jump.hide()
         self.setAccessibleName("Transcript")
         self.laid_out.connect(self._after_layout)
@@ -148,8 +157,12 @@ class Transcript(Scroller):
         self.viewport().update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        """A bar in the margin, beside the block that a problem is about, or that has the match."""
-        color = theme.colors().warning_line if self.host.query else theme.colors().error
+        """The focus ring, and a bar beside the block that a problem is about, or that has the match."""
+        color = theme.colors().warning if self.host.query else theme.colors().error
+        if self.hasFocus() and self.property("by_mouse") is False:
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(QColor(theme.colors().accent))
+                painter.drawRect(self.viewport().rect().adjusted(2, 2, -3, -3))
         for _, widget in self.shown:
             if widget.row.key == self.host.marked_key:
                 with QPainter(self.viewport()) as painter:
@@ -170,7 +183,13 @@ class Transcript(Scroller):
         if self.host.marked_key:
             self.viewport().update()
         self._jump.setVisible(not self.position.is_following)
-        self._jump.move((self.width() - 30) // 2, self.height() - 40)
+        self._jump.move((self.width() - self._jump.width()) // 2, self.height() - self._jump.height() - 10)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self.viewport().update()
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self.viewport().update()
 
     def focusNextPrevChild(self, next: bool) -> bool:
         # Widgets are made in the order that they scroll into view, which is not reading order.
@@ -206,7 +225,6 @@ class Transcript(Scroller):
             self._focus(next(widget for place, widget in self.shown if place == target).headers()[::step][0])
 
     def _focus(self, header: QAbstractButton) -> None:
-        self.window().setAttribute(Qt.WidgetAttribute.WA_KeyboardFocusChange)
         header.setFocus(Qt.FocusReason.TabFocusReason)
         self.reveal(header)
 
