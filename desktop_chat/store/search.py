@@ -12,6 +12,8 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import msgspec
+
 from desktop_chat.conversation.folding import fold
 from desktop_chat.conversation.jsontext import well_formed
 from desktop_chat.conversation.messages import Message
@@ -118,7 +120,7 @@ def search(db: sqlite3.Connection, query: str, limit: int, each: int) -> list[Fo
         return []
     sql = "SELECT json_group_array(rowid) FROM passages WHERE passages MATCH ?"
     (listed,) = db.execute(sql, (" ".join(f'"{term}"*' for term in terms),)).fetchone()
-    ids: list[int] = json.loads(listed)
+    ids = msgspec.json.decode(listed, type=list[int])
     scopes, start = {}, 0
     while start < len(ids):
         number = ids[start] >> _SCOPE_SHIFT

@@ -3,6 +3,7 @@
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractSlider
 
 from tests.support.driving import add_tool, returning
 from tests.support.long_chats import store_long_chat
@@ -59,6 +60,16 @@ async def test_a_hit_opens_its_conversation_branch_and_panel(user, server):
     assert "No conversation has that" in labels(user.window.sidebar)
     await user.press("Esc")
     assert user.window.sidebar.list.isVisible() and user.editor.hasFocus()
+
+
+async def test_more_results_come_as_the_list_is_scrolled(user):
+    for _ in range(25):
+        await store_long_chat(user.workspace, 4)
+    search = user.window.sidebar.search
+    await type_into(user, search.field, "question")
+    assert len(search.results.items) == 40
+    search.list.verticalScrollBar().triggerAction(QAbstractSlider.SliderAction.SliderToMaximum)
+    await until(lambda: len(search.results.items) == 50)
 
 
 async def test_find_steps_through_closed_panels_and_rows_out_of_view(user, server):

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from PySide6.QtCore import QAbstractListModel, QPointF, QSize, Qt
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QPointF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QTextCharFormat, QTextLayout, QTextOption
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
@@ -46,7 +46,11 @@ class ResultList(QAbstractListModel):
 
     def _replace(self, query: str, items: list[Item]) -> None:
         # A reset loses the selection and the scroll position.
-        if (query, items) != (self.query, self.items):
+        if query == self.query and len(items) > len(self.items) and items[: len(self.items)] == self.items:
+            self.beginInsertRows(QModelIndex(), len(self.items), len(items) - 1)
+            self.items = items
+            self.endInsertRows()
+        elif (query, items) != (self.query, self.items):
             self.beginResetModel()
             self.query, self.items = query, items
             self.endResetModel()

@@ -12,7 +12,8 @@ from desktop_chat.qt.viewer.find_bar import SearchField
 from desktop_chat.workspace import preload
 from desktop_chat.workspace.workspace import Workspace
 
-MOST_CONVERSATIONS = 50
+PAGE = 20
+"""Conversations. More are fetched as the list is scrolled."""
 BATCHES_BETWEEN_RESULTS = 4
 
 
@@ -27,6 +28,7 @@ class Search(QObject):
         self._workspace, self._tasks = workspace, tasks
         self._job: asyncio.Task[None] | None = None
         self._indexing: asyncio.Task[None] | None = None
+        self._limit = PAGE
         self.field = SearchField("Search conversations")
         self.field.setClearButtonEnabled(True)
         self.note = controls.label("", "muted", small=True, wrap=True)
@@ -39,9 +41,11 @@ class Search(QObject):
         self.list.setItemDelegate(ResultDelegate(self.results))
         self.list.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.verticalScrollBar().actionTriggered.connect(self._extend_at_end)
+        self.list.selectionModel().currentChanged.connect(self._extend_at_end)
         self.list.clicked.connect(self._choose)
         self.list.activated.connect(self._choose)
-        self.field.textChanged.connect(self.refresh)
+        self.field.textChanged.connect(self._start_over)
         self.field.stepped.connect(self._step)
         self.field.arrowed.connect(self._step)
         self.field.escaped.connect(self.field.clear)
@@ -59,6 +63,19 @@ class Search(QObject):
         await preload.load("desktop_chat.workspace.searching")
         await self._workspace.searcher.catch_up()
 
+    def _start_over(self) -> None:
+        self._limit = PAGE
+        self.refresh()
+
+    def _extend_at_end(self) -> None:
+        bar, items = self.list.verticalScrollBar(), self.results.items
+        is_at_end = (
+            bar.sliderPosition() >= bar.maximum() > 0 or self.list.currentIndex().row() == len(items) - 1
+        )
+        if is_at_end and sum(not item.caption for item in items) == self._limit:
+            self._limit += PAGE
+            self.refresh()
+
     def refresh(self) -> None:
         if self._job:
             self._job.cancel()
@@ -72,20 +89,13 @@ class Search(QObject):
         searcher = self._workspace.searcher
         is_complete = await searcher.catch_up(1)
         while True:
-            results = await searcher.search(query, MOST_CONVERSATIONS)
+            results = await searcher.search(query, self._limit)
             self.results.set_results(query, results)
             if is_complete:
                 break
             self._tell("Still indexing, so more may be found…")
             is_complete = await searcher.catch_up(BATCHES_BETWEEN_RESULTS)
-        is_full = len(results) == MOST_CONVERSATIONS
-        self._tell(
-            f"The {MOST_CONVERSATIONS} newest conversations"
-            if is_full
-            else ""
-            if results
-            else "No conversation has that."
-        )
+        self._tell("" if results else "No conversation has that.")
 
     def stop(self) -> None:
         for task in filter(None, (self._job, self._indexing)):
