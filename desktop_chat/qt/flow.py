@@ -47,9 +47,10 @@ class Flow(QLayout):
     def setGeometry(self, area: QRect) -> None:
         super().setGeometry(area)
         places = self._places(area.width())
-        spare = area.width() - 1 - max((place.right() for place in places), default=0)
+        line_ends = {place.top(): place.right() for place in places}
         for item, place in zip(self._items, places, strict=True):
-            item.setGeometry(place.translated(area.topLeft() + QPoint(spare * self._keeps_right, 0)))
+            spare = area.width() - 1 - line_ends[place.top()] if self._keeps_right else 0
+            item.setGeometry(place.translated(area.topLeft() + QPoint(spare, 0)))
 
     def _places(self, width: int) -> list[QRect]:
         """All lines are as tall as the tallest item."""

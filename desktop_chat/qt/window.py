@@ -92,6 +92,7 @@ class MainWindow(QMainWindow):
         sidebar.delete_requested.connect(navigator.delete)
         sidebar.pin_requested.connect(navigator.toggle_pin)
         sidebar.search.chosen.connect(self._show_hit)
+        sidebar.search.left.connect(page.finding.dismiss)
         sidebar.search.left.connect(page.composer.setFocus)
         self._indexing.timeout.connect(sidebar.search.keep_index_current)
         self.status.spending_requested.connect(page.open_spending)

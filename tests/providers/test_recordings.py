@@ -67,7 +67,9 @@ async def test_every_reply_is_read_as_the_sdk_reads_it(recordings, server, read)
         assert (live.model, live.stop_reason) == (expected["model"], expected["stop_reason"]), name
         assert live.stop_details == expected.get("stop_details"), name
         counts = ("input", "output", "cache_read_input", "cache_creation_input")
-        assert live.usage == Usage(*(expected["usage"].get(f"{count}_tokens") or 0 for count in counts)), name
+        tokens = (expected["usage"].get(f"{count}_tokens") or 0 for count in counts)
+        searches = (expected["usage"].get("server_tool_use") or {}).get("web_search_requests", 0)
+        assert live.usage == Usage(*tokens, searches), name
 
 
 async def test_every_reply_matches_what_the_recorded_client_sent_back(recordings, read):

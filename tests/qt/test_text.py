@@ -138,7 +138,9 @@ async def test_a_wide_table_scrolls_sideways(user, server):
     bar = user.transcript.viewport().findChild(QScrollBar)
     bar.setValue(bar.maximum())
     assert bar.isVisible() and table.geometry().contains(bar.geometry().center())
-    assert table.side_offset + table.width() >= table.document.size().width() > table.width()
+    (frame,) = table.document.rootFrame().childFrames()
+    right_edge = table.document.documentLayout().frameBoundingRect(frame).right()
+    assert table.side_offset + table.width() >= right_edge > table.width()
 
 
 async def test_a_stream_does_not_move_text_that_is_being_selected(user, server):
