@@ -94,7 +94,14 @@ def _options(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
 _turn_options = _options(*_TURN_OPTIONS)
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+class _Commands(click.Group):
+    def resolve_command(self, context: click.Context, arguments: list[str]) -> Any:
+        """A file alone, as a file manager passes it, is opened."""
+        is_file = len(arguments) == 1 and arguments[0] not in self.commands and Path(arguments[0]).is_file()
+        return super().resolve_command(context, ["open", *arguments] if is_file else arguments)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="Desktop Chat")
 def cli() -> None:
     """A chat for Claude in which every tool call can be seen. With no command, opens the window."""

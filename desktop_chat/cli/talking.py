@@ -119,7 +119,7 @@ def take_turn(runner: asyncio.Runner, workspace: Workspace, chat: Chat, text: st
         and Remedy.ALLOW_FETCH in notice.remedies
         and _agrees(workspace, f"{notice.detail} {notice.text}")
     ):
-        runner.run(until_it_rests(partial(chat.retry_with, allows_fetch=True)))
+        runner.run(until_it_rests(chat.allow_fetch))
     while run := next((run for run in chat.conversation.paused_runs() if run.pauses[-1].asks), None):
         runner.run(until_it_rests(partial(own_tools.answer, chat, run, own_tools.question_about(run))))
     if printer.error:

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from desktop_chat.conversation.attachments import Attachment, Unsent
 from desktop_chat.conversation.attempts import Attempt
 from desktop_chat.conversation.messages import Message
 from desktop_chat.conversation.options import Options
@@ -30,6 +31,9 @@ class Archive(Struct, kw_only=True):
     options: Options
     head: int
     draft: str = ""
+    attached: list[Attachment] = []
+    waiting: list[Unsent] = []
+    """An unfinished edit is among them."""
     origin: Origin | None = None
     messages: list[Message]
     runs: list[Run]

@@ -26,18 +26,42 @@ class Attachment(Struct, frozen=True):
         return self.block.get("type") == "image"
 
     @property
+    def is_well_formed(self) -> bool:
+        match self.block:
+            case {
+                "type": "image" | "document",
+                "source": {"type": str(), "media_type": str(), "data": str()},
+            }:
+                return self.label.thumbnail.isascii()
+        return False
+
+    @property
     def text(self) -> str | None:
         """None for an image or a PDF."""
         source = self.block["source"]
         return str(source["data"]) if source["type"] == "text" else None
 
 
+class Unsent(Struct, frozen=True):
+    text: str
+    attachments: list[Attachment] = []
+    behind: int = 0
+    """The prompt whose answer it waits for. After any other it goes out only if the user says so."""
+
+
+class Rewrite(Struct, frozen=True):
+    """An earlier message, as far as it has been edited."""
+
+    message: int
+    text: str
+
+
 def attachments_of(message: Message) -> list[Attachment]:
     return list(map(Attachment, message.labels, message.content))
 
 
-def refusal(new: Sequence[Attachment], earlier: Iterable[Message], model: Model, provider: str) -> str | None:
-    """Why a message with these attachments could not be sent after these messages."""
+def refusal(new: Sequence[Attachment], earlier: Iterable[Label], model: Model, provider: str) -> str | None:
+    """Why a message with these attachments could not be sent after those earlier ones."""
     images, documents = [a for a in new if a.is_image], [a for a in new if not a.is_image]
     if len(images) > MAX_IMAGES:
         return f"A message can have at most {MAX_IMAGES} images."
@@ -47,7 +71,7 @@ def refusal(new: Sequence[Attachment], earlier: Iterable[Message], model: Model,
         name, written = document.label.name, wording.size(document.label.size)
         if provider == BEDROCK and document.label.size > MAX_CONVERSE_DOCUMENT_BYTES:
             return f"{name} has {written}. Bedrock's limit is {wording.size(MAX_CONVERSE_DOCUMENT_BYTES)}."
-    labels = [*(a.label for a in new), *(label for message in earlier for label in message.labels)]
+    labels = [*(a.label for a in new), *earlier]
     if (size := sum(label.size for label in labels)) > MAX_TOTAL_BYTES:
         return (
             f"This conversation's attachments would come to {wording.size(size)}. "

@@ -35,6 +35,8 @@ class Notice(Struct, frozen=True, omit_defaults=True):
     is_error: bool = False
     is_pause: bool = False
     """Whether the turn only waits for the user's word."""
+    subjects: tuple[str, ...] = ()
+    """What that word would be about."""
 
 
 class RequestError(Exception):
@@ -58,9 +60,9 @@ class RequestError(Exception):
 class HeldBack(RequestError):
     """A request that is not sent until the user agrees."""
 
-    def __init__(self, text: str, detail: str, *remedies: Remedy) -> None:
+    def __init__(self, text: str, detail: str, *remedies: Remedy, subjects: tuple[str, ...] = ()) -> None:
         super().__init__(text, detail)
-        self.notice = Notice(text, detail, remedies, is_pause=True)
+        self.notice = Notice(text, detail, remedies, is_pause=True, subjects=subjects)
 
 
 def stop_notice(reply: Reply, *, is_empty: bool) -> Notice | None:

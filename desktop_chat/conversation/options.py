@@ -39,8 +39,8 @@ class Options(Struct, frozen=True):
     """Of those that start switched off."""
     web_tools: tuple[str, ...] = ()
     """Those of Anthropic's that are on."""
-    allows_fetch: bool = False
-    """Whether the user has agreed to web fetch beside their own data."""
+    fetch_agreed: tuple[str, ...] = ()
+    """The user's own tools, and perhaps their attachments, beside which web fetch may be used."""
     definitions: tuple[dict[str, Any], ...] | None = None
     """An imported log's own tools."""
     approved: tuple[str, ...] = ()

@@ -6,9 +6,12 @@ from desktop_chat.conversation.jsontext import well_formed
 
 LONGEST = 70
 _CODE = re.compile(r"^```.*?(?:^```|\Z)", re.MULTILINE | re.DOTALL)
-_MARKUP = re.compile(r"^\s*(?:#+|>|[-*+])\s+|\*\*|`|https?://(?:www\.)?", re.MULTILINE)
+_MARKUP = re.compile(
+    r"^\s*(?:#+|>|[-*+])\s+|(?<!\w)\*\*(?=\w.*\*\*)|(?<=\S)\*\*(?!\w)|`|https?://(?:www\.)?", re.MULTILINE
+)
 _COURTESY = re.compile(
-    r"^(?:(?:hi|hello|hey|dear|good (?:morning|afternoon|evening))(?: there)?(?:,? claude)?[,.!:\s]+(?=\w)"
+    r"^(?:(?:hi|hello|hey|dear|good (?:morning|afternoon|evening))(?: there)?"
+    r"(?:,? claude\b[,.!:]?|[,.!:])\s+(?=\w)"
     r"|(?:claude|ok|okay|so|thanks|quick question)[,.!:]\s+"
     r"|(?:please|(?:can|could|would|will) you|i(?:'d| would) like you to|i (?:need|want) you to),?\s+)+",
     re.IGNORECASE,

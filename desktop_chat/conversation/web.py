@@ -1,9 +1,9 @@
 """Web search and web fetch, which run on Anthropic's servers."""
 
-from collections.abc import Callable
 from typing import Any
 
 SEARCH, FETCH = "web_search", "web_fetch"
+ATTACHMENTS = "your attachments"
 NAMES = {SEARCH: "Web search", FETCH: "Web fetch"}
 # The first versions: every model takes them, and they call no code on the server.
 DEFINITIONS: dict[str, dict[str, Any]] = {
@@ -22,14 +22,12 @@ def runs_on_server(definition: dict[str, Any]) -> bool:
     return "input_schema" not in definition
 
 
-def exposed_to_fetch(body: dict[str, Any], is_built_in: Callable[[str], bool]) -> str:
-    """What a fetched page could steer this request into sending out, in words. Empty if nothing."""
+def exposed_to_fetch(body: dict[str, Any], built_in: set[str]) -> set[str]:
+    """What a fetched page could steer this request into sending out: ATTACHMENTS, and tools by name."""
     tools = body.get("tools", [])
     if not any(runs_on_server(tool) and tool["name"] == FETCH for tool in tools):
-        return ""
+        return set()
     said = [block for message in body["messages"] for block in message["content"]]
     names = {tool["name"] for tool in tools if not runs_on_server(tool)}
     names |= {block["name"] for block in said if block.get("type") == "tool_use"}
-    exposed = ["your attachments"] * any(block.get("type") in ("image", "document") for block in said)
-    exposed += ["what your own tools return"] * (not all(map(is_built_in, names)))
-    return " and ".join(exposed)
+    return names - built_in | {ATTACHMENTS for block in said if block.get("type") in ("image", "document")}

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import msgspec
 
 from desktop_chat.conversation.archive import Archive, unpacked
+from desktop_chat.conversation.attachments import attachments_of
 from desktop_chat.conversation.blocks import Block, calls_in
 from desktop_chat.conversation.jsontext import MAX_NESTING
 from desktop_chat.conversation.messages import Message
@@ -36,6 +37,9 @@ def check(archive: Archive) -> None:
         _require(ids == list(range(1, len(ids) + 1)), f"its {kind} are not numbered in order from 1")
     for message in archive.messages:
         _check_message(message, archive.runs)
+    files = [file for message in archive.messages for file in attachments_of(message)]
+    files += [*archive.attached, *(file for message in archive.waiting for file in message.attachments)]
+    _require(all(file.is_well_formed for file in files), "an attachment is damaged")
     for run in archive.runs:
         _check_run(run, archive.messages)
     for attempt in archive.attempts:

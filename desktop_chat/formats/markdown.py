@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from desktop_chat.conversation.blocks import Block
+from desktop_chat.conversation.blocks import Block, is_server_result
 from desktop_chat.conversation.citations import Citations
 from desktop_chat.conversation.jsontext import pretty, well_formed
 from desktop_chat.conversation.messages import Message
+from desktop_chat.conversation.passages import words_in
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _CODE_OR_MARKUP = re.compile(r"\\.|(?<!`)(`+)[^`]+\1(?!`)|(<|!(?=\[))")
@@ -61,6 +62,8 @@ def _other(block: Block) -> str:
     name = _literal(str(block.get("type")))
     if block.get("type") in ("image", "document", "redacted_thinking"):
         return f"*({name}, not shown)*"
+    if is_server_result(block) and (words := words_in(block)):
+        return f"**{name}**\n\n{_fenced(words)}"
     return f"**{name}**\n\n{_fenced(pretty(block), 'json')}"
 
 

@@ -17,7 +17,7 @@ from desktop_chat.conversation.events import (
     RetryScheduled,
     RunChanged,
 )
-from desktop_chat.conversation.messages import Message
+from desktop_chat.conversation.messages import Message, Reply
 from desktop_chat.conversation.runs import Outcome, Pause, Run
 from desktop_chat.conversation.stream import LiveReply
 from desktop_chat.conversation.tree import Conversation
@@ -40,6 +40,18 @@ class Journal:
         """Set when the user has decided about a paused call, until the loop has seen it."""
         self.rounds = 0
         """Requests since the user last sent or continued. A decision at a pause does not reset it."""
+
+    def streaming_message(self) -> Message | None:
+        """What `live` holds so far, as the message that it will become."""
+        conversation = self.conversation
+        attempts = conversation.attempts(conversation.head) if self.live else []
+        if self.live is None or not attempts:
+            return None
+        reply = Reply(attempt=attempts[-1].id, fragments=self.live.fragments, short=attempts[-1].short)
+        content = [{**block} for block in self.live.content]
+        return Message(
+            id=conversation.next_id, parent=conversation.head, role="assistant", content=content, reply=reply
+        )
 
     async def commit(self) -> None:
         self.records.save_progress(self.conversation)

@@ -93,6 +93,8 @@ def _text(name: str, data: bytes) -> Attachment:
     _require_within(name, len(data), MAX_TOTAL_BYTES)
     # A guess among all the old code pages would often turn one accent into another.
     decoded = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"]).best()
+    if decoded is None and b"\0" not in data:
+        raise AttachmentError(f"{name} is not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8.")
     if decoded is None or "\0" in (text := str(decoded).replace("\r\n", "\n")):
         raise AttachmentError(f"{name} is not a kind of file that the model can read. {_SUPPORTED}")
     if not text.strip():

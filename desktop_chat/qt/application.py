@@ -92,7 +92,7 @@ async def _main(app: Application, folder: Path, inbox: Inbox, target: Target) ->
         window = MainWindow(workspace, desk, Theme(app, settings.theme, settings.zoom), tasks)
         window.show()
         if isinstance(target, Path | bytes):
-            window.opener.open(target)
+            window.open_file(target)
         present = partial(present_window, window)
         app.open_files_with(present)
         reception = Reception(inbox, present, window.closing, tasks)
@@ -115,7 +115,7 @@ def present_window(window: MainWindow, target: Target, token: str = "") -> None:
     if isinstance(target, str):
         window.navigator.open(target)
     elif target is not None:
-        window.opener.open(target)
+        window.open_file(target)
     if token:
         # Qt reads it from the environment, and removes it there.
         os.putenv(ACTIVATION_TOKEN, token)

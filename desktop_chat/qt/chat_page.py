@@ -19,6 +19,7 @@ from desktop_chat.qt.welcome import Welcome
 from desktop_chat.qt.zoom import scaled
 from desktop_chat.workspace import log_import
 from desktop_chat.workspace.chat import Chat
+from desktop_chat.workspace.custody import ChatError
 from desktop_chat.workspace.permission import reached_limit
 from desktop_chat.workspace.workspace import Workspace
 
@@ -114,6 +115,9 @@ class ChatPage(QWidget):
 
     def show_hit(self, term: str, message_id: int, position: int) -> None:
         if message_id not in self.chat.conversation.branch:
+            if self.chat.is_running or self.chat.conversation.summary.status == "paused":
+                self.finding.dismiss()
+                raise ChatError("That is on another branch, which can be opened once this turn has ended.")
             self.chat.show_branch(message_id)
         self.finding.show_hit(term, message_id, position)
 
@@ -188,11 +192,11 @@ class ChatPage(QWidget):
             case Remedy.RAISE_LIMIT:
                 chat.retry_with(max_tokens=chat.higher_limit)
             case Remedy.OVERSPEND:
-                chat.overspend()
+                chat.resume(may_overspend=True)
             case Remedy.LIMITS:
                 self.open_spending()
             case Remedy.ALLOW_FETCH:
-                chat.retry_with(allows_fetch=True)
+                chat.allow_fetch()
             case Remedy.DROP_FETCH:
                 chat.retry_without_fetch()
             case Remedy.SHRINK:

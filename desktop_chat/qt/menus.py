@@ -140,6 +140,9 @@ class Menus(QMenuBar):
             getattr(focused, verb)()
         elif verb == "copy":
             self._page.transcript.copy()
+        elif verb == "paste" and not self._page.composer.isHidden():
+            self._page.composer.setFocus()
+            self._page.composer.editor.paste()
         elif verb == "selectAll":
             self._page.transcript.selection.select_all()
 

@@ -8,7 +8,8 @@ from desktop_chat.conversation import wording
 from desktop_chat.conversation.standing import pause_label
 from desktop_chat.qt import controls, theme
 from desktop_chat.workspace.chat import Chat
-from desktop_chat.workspace.permission import Spending
+from desktop_chat.workspace.permission import reached_limit, spending
+from desktop_chat.workspace.workspace import Workspace
 
 
 class StatusBar(QStatusBar):
@@ -27,8 +28,10 @@ class StatusBar(QStatusBar):
         self.spent.setToolTip("Estimated spend, and its limits")
         self.addPermanentWidget(self.spent)
 
-    def show_spending(self, spent: Spending) -> None:
-        self.spent.setText(f"Today {wording.money(spent.today)} · Month {wording.money(spent.month)}")
+    def show_spending(self, workspace: Workspace) -> None:
+        spent = spending(workspace.store)
+        mark = "❚❚ Limit reached · " * bool(reached_limit(workspace.store, workspace.accounts.settings))
+        self.spent.setText(f"{mark}Today {wording.money(spent.today)} · Month {wording.money(spent.month)}")
         self.spent.setVisible(spent.month > 0)
 
     def show_chat(self, chat: Chat, profile: Profile | None) -> None:

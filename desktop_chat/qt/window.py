@@ -2,9 +2,10 @@
 
 import asyncio
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QEvent, Qt, QTimer
+from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import (
     QMainWindow,
@@ -14,10 +15,11 @@ from PySide6.QtWidgets import (
 
 from desktop_chat.config.profiles import ANTHROPIC, BEDROCK, LOCAL_SERVERS, Profile
 from desktop_chat.qt import controls
+from desktop_chat.qt.arrangement import Arrangement
 from desktop_chat.qt.backups.actions import BackupActions
 from desktop_chat.qt.banner import Banner
 from desktop_chat.qt.chat_page import ChatPage
-from desktop_chat.qt.drops import DropZones
+from desktop_chat.qt.drops import NEVER_LOGS, DropZones
 from desktop_chat.qt.inspector.dock import InspectorDock
 from desktop_chat.qt.menus import Menus
 from desktop_chat.qt.navigator import Navigator
@@ -27,17 +29,15 @@ from desktop_chat.qt.status_bar import StatusBar
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.theme import Theme
 from desktop_chat.qt.toolbench.actions import ToolActions
-from desktop_chat.qt.zoom import scaled
 from desktop_chat.workspace.chat import Chat
+from desktop_chat.workspace.custody import ChatError
 from desktop_chat.workspace.desk import Desk
 from desktop_chat.workspace.logs import log_path
-from desktop_chat.workspace.permission import spending
 from desktop_chat.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from desktop_chat.workspace.searching import Hit
 
-SIDEBAR_WIDTH = 236
 INDEX_AFTER_MILLISECONDS = 2000
 
 
@@ -62,7 +62,6 @@ class MainWindow(QMainWindow):
         self._splitter.addWidget(self.sidebar)
         self._splitter.addWidget(main)
         self._splitter.setStretchFactor(1, 1)
-        self._splitter.setSizes([scaled(SIDEBAR_WIDTH), 864])
         self.dock = InspectorDock(self.page, self._splitter, tasks)
         self.tools = ToolActions(workspace, self.banner, tasks, self)
         self.backups = BackupActions(workspace.folder, tasks, self)
@@ -73,8 +72,11 @@ class MainWindow(QMainWindow):
         self.setMenuBar(self.menus)
         self.setStatusBar(self.status)
         self.setWindowTitle("Desktop Chat")
+        # Or a zoomed layout would push the window off a small screen.
+        self.setMinimumSize(600, 420)
         self.resize(1100, 780)
-        self._restore_layout()
+        self._arrangement = Arrangement(self._splitter, self.sidebar, self.page, self.dock)
+        self._arrangement.restore(workspace.store)
         self._connect(theme)
         self._show_chat(desk.chat)
         self._refresh()
@@ -95,9 +97,11 @@ class MainWindow(QMainWindow):
         sidebar.search.left.connect(page.finding.dismiss)
         sidebar.search.left.connect(page.composer.setFocus)
         self._indexing.timeout.connect(sidebar.search.keep_index_current)
+        page.limits_changed.connect(self._refresh)
         self.status.spending_requested.connect(page.open_spending)
         sidebar.typed.connect(page.composer.take_key)
         sidebar.undo_requested.connect(navigator.undo_delete)
+        page.composer.sent.connect(self.banner.withdraw_passing_remark)
         page.composer.draft_kept.connect(navigator.remember)
         page.settings_requested.connect(lambda: self.open_settings(mends_turn=True))
         page.welcome.key_requested.connect(partial(self.open_settings, ANTHROPIC))
@@ -116,8 +120,8 @@ class MainWindow(QMainWindow):
             self.drops.accept_drops_on(target)
         self.drops.opened.connect(self.opener.open)
         self.drops.attached.connect(page.composer.tray.attach)
-        self.menus.panel_resized.connect(self._resize_panel)
-        self.menus.next_area_requested.connect(self._focus_next_area)
+        self.menus.panel_resized.connect(self._arrangement.resize_panel)
+        self.menus.next_area_requested.connect(self._arrangement.focus_next_area)
         self.menus.quit_requested.connect(self.close)
         self.tools.tools_changed.connect(page.refresh)
         self.tools.tools_changed.connect(self._refresh)
@@ -140,8 +144,23 @@ class MainWindow(QMainWindow):
     def _show_hit(self, conversation_id: str, hit: "Hit | None") -> None:
         if conversation_id != self.page.chat.id:
             self.navigator.open(conversation_id)
-        if hit:
-            self.page.show_hit(hit.term, hit.message, hit.position)
+        self.banner.withdraw_passing_remark()
+        try:
+            if hit:
+                self.page.show_hit(hit.term, hit.message, hit.position)
+        except ChatError as error:
+            self._tasks.report(error)
+
+    def open_file(self, source: Path | bytes) -> None:
+        """One that the system or another launch hands over."""
+        if (
+            isinstance(source, Path)
+            and source.suffix.lower() in NEVER_LOGS
+            and not self.page.composer.isHidden()
+        ):
+            self.page.composer.tray.attach([source])
+        else:
+            self.opener.open(source)
 
     def _show_import(self, conversation_id: str) -> None:
         self.navigator.open(conversation_id)
@@ -151,7 +170,7 @@ class MainWindow(QMainWindow):
     def _refresh(self) -> None:
         self.sidebar.refresh(self.page.chat.id)
         self.status.show_chat(self.page.chat, self._workspace.accounts.find(self.page.chat.options.profile))
-        self.status.show_spending(spending(self._workspace.store))
+        self.status.show_spending(self._workspace)
         self.menus.refresh()
         self._indexing.start()
         if self.sidebar.search.is_active and not self.page.chat.is_running:
@@ -222,35 +241,6 @@ class MainWindow(QMainWindow):
             self._reload_settings()
         super().changeEvent(event)
 
-    def _resize_panel(self, direction: int) -> None:
-        """The inspector while it is open, or else the sidebar."""
-        sizes, step = self._splitter.sizes(), direction * scaled(40)
-        sizes[2 if self.dock.width else 0] += step
-        sizes[1] -= step
-        self._splitter.setSizes(sizes)
-
-    def _focus_next_area(self) -> None:
-        sidebar, page = self.sidebar, self.page
-        inspector = [self.dock.inspector.tabs] if self.dock.inspector else []
-        areas = [sidebar.list, sidebar.search.list, page.transcript, page.composer, *inspector]
-        shown, focused = [area for area in areas if area.isVisible()], self.focusWidget()
-        index = next((i for i, area in enumerate(shown) if focused and area.isAncestorOf(focused)), -1)
-        if shown:
-            shown[(index + 1) % len(shown)].setFocus(Qt.FocusReason.TabFocusReason)
-
-    def _restore_layout(self) -> None:
-        if layout := self._workspace.store.state("window"):
-            self.restoreGeometry(QByteArray(bytes.fromhex(layout["geometry"])))
-            self._splitter.setSizes(layout["columns"])
-            self.sidebar.setHidden(layout.get("hides_sidebar", False))
-            if width := layout.get("inspector"):
-                # After the first paint, which it would delay.
-                QTimer.singleShot(0, self, partial(self.dock.open, width))
-
-    def _columns_without_inspector(self) -> list[int]:
-        sidebar = self.sidebar.width() if self.sidebar.isVisible() else SIDEBAR_WIDTH
-        return [sidebar, self.width() - sidebar]
-
     async def save(self) -> None:
         """The last thing that a closing window does."""
         self.page.composer.keep_draft()
@@ -262,13 +252,7 @@ class MainWindow(QMainWindow):
         self.tools.stop()
         self.backups.stop()
         self.opener.cancel()
-        layout = {
-            "geometry": bytes(self.saveGeometry().data()).hex(),
-            "columns": self._columns_without_inspector(),
-            "hides_sidebar": self.sidebar.isHidden() and not self.dock.hides_sidebar,
-            "inspector": self.dock.width,
-        }
-        self._tasks.start(self._workspace.store.save_state("window", layout))
+        self._tasks.start(self._arrangement.save(self._workspace.store))
         await self._tasks.finish()
 
     def closeEvent(self, event: QCloseEvent) -> None:

@@ -14,6 +14,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from desktop_chat.conversation.archive import Archive, Traffic, packed, unpacked
+from desktop_chat.conversation.attachments import Attachment, Rewrite, Unsent
 from desktop_chat.conversation.attempts import Attempt
 from desktop_chat.conversation.messages import Message
 from desktop_chat.conversation.runs import Run
@@ -35,7 +36,11 @@ LIKELY_IDS = 8
 class ArchiveStore(Store):
     def read(self, id_: str) -> Archive:
         """Blocks."""
-        conversation = self.records(id_).load()
+        records = self.records(id_)
+        conversation = records.load()
+        waiting = records.note("waiting", list[Unsent]) or []
+        if edit := records.note("edit", Rewrite):
+            waiting.append(Unsent(edit.text, records.note("attached to edit", list[Attachment]) or []))
         with self._database.snapshot():
             rows = self._database.read("SELECT hash, data FROM blobs WHERE conversation = ?", id_)
             blobs = {digest: zlib.decompress(data) for digest, data in rows}
@@ -51,6 +56,8 @@ class ArchiveStore(Store):
                 options=conversation.options,
                 head=conversation.head,
                 draft=conversation.draft,
+                attached=records.note("attached", list[Attachment]) or [],
+                waiting=[replace(message, behind=0) for message in waiting],
                 origin=conversation.origin,
                 messages=self._all(id_, "messages", Message),
                 runs=self._all(id_, "runs", Run),
@@ -121,6 +128,9 @@ class ArchiveStore(Store):
                 if abandoned.is_set():
                     return
             records.save_draft(archive.draft)
+            records.save_note("attached", archive.attached or None)
+            # A file never sends anything by itself.
+            records.save_note("waiting", [replace(message, behind=0) for message in archive.waiting] or None)
             if archive.origin:
                 records.save_origin(archive.origin)
             records.save_progress(conversation)

@@ -140,7 +140,11 @@ def _reading(path: Path, *, is_backup: bool = False) -> closing[sqlite3.Connecti
 def _fingerprint(db: sqlite3.Connection) -> bytes:
     """Each change to a conversation's history raises the revision in its row, so no history is read."""
     digest = hashlib.sha256()
-    for sql in ("SELECT * FROM conversations ORDER BY id", "SELECT * FROM state ORDER BY name"):
+    queries = ["SELECT * FROM conversations ORDER BY id", "SELECT * FROM state ORDER BY name"]
+    # A copy from before an upgrade may have no notes. Where the user has scrolled to is no change.
+    if db.execute("SELECT 1 FROM sqlite_schema WHERE name = 'notes'").fetchone():
+        queries.append("SELECT * FROM notes WHERE name != 'view' ORDER BY conversation, name")
+    for sql in queries:
         for row in db.execute(sql):
             for value in row:
                 digest.update(value if isinstance(value, bytes) else repr(value).encode())

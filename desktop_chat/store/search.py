@@ -28,9 +28,10 @@ OVERLAP = 200
 BATCH_BYTES = 300_000
 MAX_TERMS = 12
 _MESSAGE_SHIFT, _SCOPE_SHIFT = 16, 40
-# Scripts that are written without spaces. Each of their characters is a token, as is each symbol.
+# Scripts that join words with no space between them. Each character is a token, as is each symbol.
 _UNSPACED = (
-    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\ua4cf\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
+    "\u0590-\u06ff\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+    "\u2e80-\ua4cf\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
 )
 _TOKEN = re.compile(rf"[^\W_{_UNSPACED}]+|[^\s\x00-\x1f\x7f]")
 # SQLite's ascii tokenizer keeps all that is not ASCII, and its query syntax gives none of it a meaning.

@@ -61,7 +61,7 @@ def archive_text(archive: Archive) -> str:
 
 def _portable(options: Options) -> Options:
     """Without what is true only on one machine."""
-    return replace(options, profile="", approved=())
+    return replace(options, profile="", approved=(), web_tools=(), fetch_agreed=())
 
 
 def read_as_ours(data: bytes, profile: Profile | None) -> Archive:

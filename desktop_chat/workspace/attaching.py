@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from desktop_chat.conversation.attachments import Attachment
-from desktop_chat.conversation.history import kept_messages
 from desktop_chat.workspace import preload
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.custody import ChatError
@@ -24,9 +23,12 @@ async def read_attachment(chat: Chat, source: Source, beside: Sequence[Attachmen
         )
     except files.AttachmentError as error:
         raise ChatError(str(error)) from error
-    earlier = kept_messages(await chat.journal.messages(chat.conversation.branch))
+    # Read here, off the calling thread, for the check below.
+    await chat.journal.messages(chat.conversation.branch)
+    edit = chat.outbox.edit
     try:
-        chat.require_room([*beside, attachment], earlier)
+        parent = chat.parent_for(edit.message if edit else None)
+        chat.require_room([*beside, attachment], parent, () if edit else chat.queued)
     except ChatError as error:
         raise ChatError(f"{attachment.label.name} was not attached. {error}") from error
     return attachment

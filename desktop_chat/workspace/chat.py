@@ -7,12 +7,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from desktop_chat.conversation import web
-from desktop_chat.conversation.attachments import Attachment, refusal
+from desktop_chat.conversation.attachments import Attachment, Unsent, refusal
 from desktop_chat.conversation.blocks import text_block
 from desktop_chat.conversation.events import Event, StateChanged
-from desktop_chat.conversation.history import tighter_trim
+from desktop_chat.conversation.history import kept_messages, tighter_trim
 from desktop_chat.conversation.jsontext import well_formed
-from desktop_chat.conversation.messages import Message, Usage
+from desktop_chat.conversation.messages import Usage
 from desktop_chat.conversation.notices import Notice, Remedy
 from desktop_chat.conversation.options import Model, Options
 from desktop_chat.conversation.request import Request
@@ -26,7 +26,7 @@ from desktop_chat.loop.requesting import Backend
 from desktop_chat.loop.turn import Turn
 from desktop_chat.store.store import Store
 from desktop_chat.tools.protocol import Tool
-from desktop_chat.workspace import permission
+from desktop_chat.workspace import permission, tool_selection
 from desktop_chat.workspace.accounts import Accounts
 from desktop_chat.workspace.custody import RUNNING_ELSEWHERE, Action, ChatError, Custody
 from desktop_chat.workspace.outbox import Outbox
@@ -72,22 +72,7 @@ class Chat:
 
     @property
     def known_tools(self) -> dict[str, Tool]:
-        """Beside a log's own tools, ours start switched off. One that is the same tool runs its calls."""
-        ours, definitions = self.toolbox.tools, self.options.definitions
-        if definitions is None:
-            return ours
-        theirs = {}
-        for definition in definitions:
-            own = ours.get(definition["name"])
-            is_same = own and (own.fingerprint or own.input_schema == definition["input_schema"])
-            start = own if own and is_same else Tool("", "", {}, None, source="The log")
-            theirs[definition["name"]] = dataclasses.replace(start, **definition, starts_enabled=True)
-        others = {
-            name: dataclasses.replace(tool, starts_enabled=False)
-            for name, tool in ours.items()
-            if name not in theirs
-        }
-        return theirs | others
+        return tool_selection.known_tools(self.toolbox.tools, self.options)
 
     def require_sendable(self, message_id: int) -> None:
         origin = self.conversation.origin
@@ -98,25 +83,10 @@ class Chat:
 
     @property
     def tools(self) -> dict[str, Tool]:
-        """The tools that are on."""
-        options = self.options
-        return {
-            name: tool
-            for name, tool in self.known_tools.items()
-            if options.tools_on
-            and name not in options.disabled_tools
-            and (tool.starts_enabled or name in options.enabled_tools)
-        }
+        return tool_selection.tools_on(self.known_tools, self.options)
 
     def tool_changes(self, names: Iterable[str]) -> dict[str, Any]:
-        """The options under which exactly these of the known tools are on."""
-        on, known, options = set(names), self.known_tools, self.options
-        return {
-            "disabled_tools": tuple(sorted({*options.disabled_tools, *known} - on)),
-            "enabled_tools": tuple(
-                sorted({*options.enabled_tools, *(n for n in on if not known[n].starts_enabled)})
-            ),
-        }
+        return tool_selection.changes_for(names, self.known_tools, self.options)
 
     def is_approved(self, tool: Tool) -> bool:
         return tool.fingerprint in ("", *self.options.approved) or self.toolbox.is_always_allowed(tool)
@@ -157,10 +127,30 @@ class Chat:
             backend = dataclasses.replace(backend, account=next((reply.account for reply in replies), ""))
         return (await Turn(self.journal, backend, self.tools, self.is_approved).next_request()).body
 
-    def require_room(self, attachments: Sequence[Attachment], earlier: Sequence[Message] = ()) -> None:
-        provider = self._accounts.provider_of(self.options)
-        if attachments and (reason := refusal(attachments, earlier, self.model, provider)):
-            raise ChatError(reason)
+    def require_room(
+        self, attachments: Sequence[Attachment], parent: int, queued: Sequence[Unsent] = ()
+    ) -> None:
+        """For a message that would follow this parent, and then these queued ones."""
+        if attachments:
+            branch = kept_messages(list(map(self.conversation.message, self.conversation.path_to(parent))))
+            earlier = [label for message in branch for label in message.labels]
+            earlier += [file.label for message in queued for file in message.attachments]
+            if reason := refusal(attachments, earlier, self.model, self._accounts.provider_of(self.options)):
+                raise ChatError(reason)
+
+    def parent_for(self, in_place_of: int | None) -> int:
+        return self.conversation.message(in_place_of).parent if in_place_of else self.conversation.head
+
+    @property
+    def queued(self) -> list[Unsent]:
+        """The waiting messages that go out when the present turn has its answer."""
+        turn = self.conversation.last_turn() if self.outbox.waiting else []
+        return [message for message in self.outbox.waiting if turn and message.behind == turn[0].id]
+
+    def enqueue(self, text: str, attachments: list[Attachment]) -> None:
+        self.require_room(attachments, self.conversation.head, self.queued)
+        behind = self.conversation.last_turn()[0].id
+        self.outbox.set_waiting([*self.outbox.waiting, Unsent(text, attachments, behind)])
 
     def send(
         self, text: str, attachments: Sequence[Attachment] = (), *, in_place_of: int | None = None
@@ -168,10 +158,8 @@ class Chat:
         """Starts a turn. Sending in place of an earlier prompt starts a branch beside it."""
         if not text.strip() and not attachments:
             raise ChatError("The message is empty.")
-        self.require_sendable(
-            self.conversation.message(in_place_of).parent if in_place_of else self.conversation.head
-        )
-        self.require_room(attachments)
+        self.require_sendable(self.parent_for(in_place_of))
+        self.require_room(attachments, self.parent_for(in_place_of))
         self.custody.take()
         if not self.conversation.summary.title:
             self.conversation.summary.title = title_for(text, [file.label.name for file in attachments])
@@ -181,12 +169,11 @@ class Chat:
         if in_place_of is None:
             self.journal.stop_open_runs()
         else:
-            self.journal.move_head(self.conversation.message(in_place_of).parent)
+            self.journal.move_head(self.parent_for(in_place_of))
         self._add_prompt(text, attachments)
         return self.start_turn()
 
     def _add_prompt(self, text: str, attachments: Sequence[Attachment]) -> None:
-        self._may_overspend = False
         is_short = self.options.short_answers and bool(text.strip())
         said = [text_block(wrap_question(text) if is_short else text)] if text.strip() else []
         self.journal.add_message(
@@ -196,17 +183,17 @@ class Chat:
             labels=[file.label for file in attachments],
         )
 
-    def overspend(self) -> Action:
-        """Finishes this turn whatever the spending limits say."""
-        self._may_overspend = True
-        return self.resume()
+    def allow_fetch(self) -> Action:
+        """Agrees to what the present notice asks, and to no more."""
+        asked = self.notice.subjects if self.notice else ()
+        return self.retry_with(fetch_agreed=(*self.options.fetch_agreed, *asked))
 
     def retry_without_fetch(self) -> Action:
         others = tuple(name for name in self.options.web_tools if name != web.FETCH)
         self.set_options(replace(self.options, web_tools=others))
         return self.retry_turn()
 
-    def resume(self, *, drop_thinking: bool = False) -> Action:
+    def resume(self, *, drop_thinking: bool = False, may_overspend: bool = False) -> Action:
         """Continues an unfinished turn, or asks again, on a branch, for a last reply that fell short."""
         self._require_messages()
         self.custody.take()
@@ -214,7 +201,7 @@ class Chat:
             return self.custody.save()
         if not self.conversation.open_runs():
             self.journal.move_head(self._resume_point())
-        return self.start_turn(drop_thinking=drop_thinking)
+        return self.start_turn(drop_thinking=drop_thinking, may_overspend=may_overspend)
 
     def retry(self, reply_id: int) -> Action:
         """Asks for this reply again, on a branch."""
@@ -295,9 +282,6 @@ class Chat:
         self.set_options(replace(self.options, **changes))
         await self._records.commit()
 
-    def load_outbox(self) -> None:
-        self.outbox.load(self.conversation)
-
     def keep_draft(self, text: str) -> None:
         """What is in the message box. The next commit saves it."""
         if edit := self.outbox.edit:
@@ -322,41 +306,41 @@ class Chat:
         self._records.save_options(options)
         self.journal.emit(StateChanged())
 
-    def backend(self, options: Options) -> Backend:
+    def backend(self, options: Options, *, may_overspend: bool = False) -> Backend:
         backend = self._accounts.backend(options)
 
         def permit(request: Request) -> None:
-            if not self.options.allows_fetch:
-                permission.require_safe_fetch(request, self.known_tools)
+            permission.require_safe_fetch(request, self.known_tools, self.options.fetch_agreed)
             # A local model costs nothing.
-            if not self._may_overspend and backend.price(options.model, Usage(1)):
+            if not may_overspend and backend.price(options.model, Usage(1)):
                 permission.require_budget(self._store, self._accounts.settings)
 
         return dataclasses.replace(backend, permit=permit)
 
-    def start_turn(self, *, drop_thinking: bool = False, counts_on: bool = False) -> Action:
-        """For whoever has taken custody. With `counts_on`, earlier rounds count towards the limit."""
+    def start_turn(
+        self, *, drop_thinking: bool = False, counts_on: bool = False, may_overspend: bool = False
+    ) -> Action:
+        """For whoever has taken custody. With `counts_on` it is the same turn, as far as its limits go."""
         # A log that was opened before any profile existed takes the default one.
         if not self.options.profile and (profile := self._accounts.default_profile):
             self.set_options(replace(self.options, profile=profile.reference, model=profile.model))
         if not counts_on:
-            self.journal.rounds = 0
+            self.journal.rounds, self._may_overspend = 0, may_overspend
 
         async def work() -> None:
             await self.journal.commit()
             await self.toolbox.ready()
             await self._turn(drop_thinking=drop_thinking).run()
-            while self.outbox.waiting and unfinished_notice(self.conversation) is None:
-                following = self.outbox.waiting[0]
-                self.outbox.withdraw(following)
-                self._add_prompt(following.text, following.attachments)
-                self.journal.rounds = 0
+            while (queued := self.queued) and unfinished_notice(self.conversation) is None:
+                self._add_prompt(queued[0].text, queued[0].attachments)
+                self.outbox.move_up(queued, self.conversation.head)
+                self.journal.rounds, self._may_overspend = 0, False
                 await self._turn().run()
 
         return self.custody.start(work)
 
     def _turn(self, *, drop_thinking: bool = False) -> Turn:
-        backend = self.backend(self.options)
+        backend = self.backend(self.options, may_overspend=self._may_overspend)
         return Turn(self.journal, backend, self.tools, self.is_approved, drop_thinking=drop_thinking)
 
     def _require_messages(self) -> None:

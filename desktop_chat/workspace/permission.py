@@ -38,16 +38,20 @@ def reached_limit(store: Store, settings: Settings) -> str:
 
 def require_budget(store: Store, settings: Settings) -> None:
     if reached := reached_limit(store, settings):
-        raise HeldBack(reached, "The next request was not sent.", Remedy.OVERSPEND, Remedy.LIMITS)
+        raise HeldBack(reached, "The next request was not sent.", Remedy.LIMITS, Remedy.OVERSPEND)
 
 
-def require_safe_fetch(request: Request, tools: Mapping[str, Tool]) -> None:
+def require_safe_fetch(request: Request, tools: Mapping[str, Tool], agreed: tuple[str, ...]) -> None:
     built_in = {name for name, tool in tools.items() if tool.source == BUILT_IN}
-    if exposed := web.exposed_to_fetch(request.body, built_in.__contains__):
+    if new := web.exposed_to_fetch(request.body, built_in) - set(agreed):
+        names = ", ".join(sorted(new - {web.ATTACHMENTS}))
+        parts = [web.ATTACHMENTS] * (web.ATTACHMENTS in new)
+        parts += [f"what your own tools return ({wording.one_line(names, 120)})"] * bool(names)
         raise HeldBack(
-            f"Allow web fetch together with {exposed}?",
+            f"Allow web fetch together with {' and '.join(parts)}?",
             "A page that it reads can hold instructions that steer the model into sending your data out, "
             "and a fetch cannot be paused. Nothing has been sent yet.",
             Remedy.DROP_FETCH,
             Remedy.ALLOW_FETCH,
+            subjects=tuple(sorted(new)),
         )

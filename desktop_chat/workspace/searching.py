@@ -2,12 +2,14 @@
 
 import asyncio
 import re
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from desktop_chat.conversation.folding import Folded, markdown_forms
-from desktop_chat.conversation.passages import Kind, Passage
+from desktop_chat.conversation.messages import Message
+from desktop_chat.conversation.passages import Kind, Passage, passages_of
 from desktop_chat.store import search
 from desktop_chat.store.database import Database
 from desktop_chat.store.store import DATABASE
@@ -99,20 +101,24 @@ class Finder:
         self._searcher, self._id = searcher, conversation_id
         self._read: dict[int, list[tuple[Passage, list[Folded]]]] = {}
 
-    async def matches(self, branch: list[int], query: str) -> list[tuple[Passage, int]]:
+    async def matches(
+        self, branch: list[int], query: str, streaming: Message | None
+    ) -> list[tuple[Passage, int]]:
         """Each passage that has the text, and how often."""
         unread = [message_id for message_id in branch if message_id not in self._read]
         passages = await self._searcher.passages(self._id, unread) if unread else []
         self._read |= await asyncio.to_thread(_folded, passages)
-        return await asyncio.to_thread(self._count, branch, query)
 
-    def _count(self, branch: list[int], query: str) -> list[tuple[Passage, int]]:
-        entries = (entry for message_id in branch for entry in self._read.get(message_id, ()))
-        counts = ((passage, max(form.count(query) for form in forms)) for passage, forms in entries)
-        return [(passage, count) for passage, count in counts if count]
+        def count() -> list[tuple[Passage, int]]:
+            entries = [entry for message_id in branch for entry in self._read.get(message_id, ())]
+            entries += _folded(passages_of(streaming, {})).get(streaming.id, []) if streaming else []
+            counts = ((passage, max(form.count(query) for form in forms)) for passage, forms in entries)
+            return [(passage, count) for passage, count in counts if count]
+
+        return await asyncio.to_thread(count)
 
 
-def _folded(passages: list[Passage]) -> dict[int, list[tuple[Passage, list[Folded]]]]:
+def _folded(passages: Iterable[Passage]) -> dict[int, list[tuple[Passage, list[Folded]]]]:
     read: dict[int, list[tuple[Passage, list[Folded]]]] = {}
     for passage in passages:
         forms = (

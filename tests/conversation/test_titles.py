@@ -8,7 +8,8 @@ from desktop_chat.conversation.titles import title_for
     [
         ("Who won the 2024 Masters? I missed it.", "Who won the 2024 Masters?"),
         ("Hi Claude, could you please explain how DNS works. Keep it short.", "Explain how DNS works"),
-        ("Hello", "Hello"),
+        *((text, text) for text in ("Hello", "Hi there", "Hello world in Rust", "Good morning in Thai?")),
+        *((text, text) for text in ("2**10 vs 2**8", "What is **kwargs for?")),
         ("History of Rome", "History of Rome"),
         ("Was Dr. J. Smith right about version 3.11?", "Was Dr. J. Smith right about version 3.11?"),
         ("```python\nimport os\n```\nWhy does **this** fail?", "Why does this fail?"),

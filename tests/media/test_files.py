@@ -50,6 +50,7 @@ def test_a_pdf_has_its_pages_counted_and_a_preview():
     [
         (b"", "is empty"),
         (b"PK\x03\x04" + bytes(range(256)), "not a kind of file"),
+        ("这是一个很长的中文句子，用来测试编码。".encode("gbk") * 3, "Save it as UTF-8"),
         (pdf()[:200], "is damaged"),
         (picture((300, 300))[:150], "cannot be read"),
         (b"x" * 2001, "has 2 KB. The limit is 2 KB"),

@@ -9,9 +9,12 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit
 
 from desktop_chat.conversation import attachments
 from desktop_chat.qt.attachments.cards import Card
+from desktop_chat.workspace.archives import import_archive
+from desktop_chat.workspace.custody import ChatError
+from desktop_chat.workspace.exports import export_text
 from tests.support.driving import sent_blocks, stored_bytes
 from tests.support.files import pdf, picture, saved
-from tests.support.replies import Reply
+from tests.support.replies import Hold, Reply
 from tests.support.window import labels, until
 
 
@@ -90,11 +93,44 @@ async def test_drafts_and_edits_keep_their_attachments_over_a_restart(user, open
     await drop(user, user.window, second)
     await user.click("Edit on a new branch")
     user.editor.insertPlainText(" again")
+    await drop(user, user.window, saved(tmp_path, "third.txt", b"3"))
+    await user.click("Remove first.txt")
     user = await open_window.restart(user)
-    assert (names(user.page.composer), user.editor.toPlainText()) == (["first.txt"], "Read it again")
+    assert (names(user.page.composer), user.editor.toPlainText()) == (["third.txt"], "Read it again")
     await user.ask("")
-    assert [block["title"] for block in sent_blocks(server.requests[1], "document")] == ["first.txt"]
+    assert [block["title"] for block in sent_blocks(server.requests[1], "document")] == ["third.txt"]
     assert names(user.page.composer) == ["second.txt"] and len(user.chat.conversation.siblings(1)) == 2
+
+
+async def test_the_limit_counts_queued_files_but_not_those_that_an_edit_replaces(
+    user, server, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(attachments, "MAX_TOTAL_BYTES", 5000)
+    file = saved(tmp_path, "a.txt", b"a" * 2000)
+    server.script(Reply("Going on and on", fault=(hold := Hold(3))))
+    for text in ("One", "Two", "Three"):
+        await drop(user, user.window, file)
+        user.send(text)
+    assert [len(message.attachments) for message in user.chat.queued] == [1, 0]
+    hold.release()
+    await user.settled()
+    user.page.composer.begin_edit(user.chat.conversation.message(1))
+    await drop(user, user.window, file)
+    assert names(user.page.composer) == ["a.txt"] * 2
+
+
+async def test_an_archive_has_what_is_unsent_and_never_sends_it(user, launcher, tmp_path):
+    await user.ask()
+    await drop(user, user.window, saved(tmp_path, "a.txt", b"Draft"))
+    user.chat.enqueue("Queued", user.chat.outbox.attached)
+    data = (await export_text(user.workspace, user.chat.id, "archive")).encode()
+    other = launcher.open(tmp_path)
+    chat = other.open(await import_archive(other, data.replace(b'"behind":0', b'"behind":1'), "a.json"))
+    chat.outbox.load()
+    assert chat.outbox.attached == user.chat.outbox.attached == chat.outbox.waiting[0].attachments
+    assert chat.queued == []
+    with pytest.raises(ChatError, match="an attachment is damaged"):
+        await import_archive(other, data.replace(b'"data":', b'"other":'), "a.json")
 
 
 async def test_deleting_removes_the_attachments(user, open_window, server, tmp_path):

@@ -60,6 +60,23 @@ async def test_after_a_failure_they_stay_unsent_and_survive_a_restart(user, open
     assert texts(user.chat)[-2] == "Three" and user.editor.toPlainText() == "Two"
 
 
+async def test_a_message_left_over_from_a_stopped_turn_does_not_follow_the_next(user, server):
+    await start_slow_turn(user, server)
+    user.send("Stale")
+    await user.press("Esc")
+    await user.settled()
+    await user.ask("Something else")
+    assert "Stale" not in texts(user.chat) and "Not sent" in labels(user.page.composer)
+
+
+async def test_copying_keeps_tables_and_lists(user, server):
+    server.script(Reply("3. One\n   - inner\n4. Two\n\n|a|b|\n|-|-|\n|1||\n|3|4|\n\n```\nx\n\ny\n```"))
+    await user.ask("List")
+    user.transcript.selection.select_all()
+    user.transcript.copy()
+    assert clipboard() == "List\n\n3. One\n  - inner\n4. Two\n\na\tb\n1\t\n3\t4\n\nx\n\ny"
+
+
 async def set_limit(user, field, dollars):
     dialog = await user.dialog()
     retype(getattr(dialog, field), dollars)
@@ -79,11 +96,13 @@ async def test_spend_is_shown_outlives_its_conversation_and_pauses_at_the_limit(
     assert user.chat.conversation.summary.status == "paused"
     await user.click("Finish this turn anyway")
     await user.settled()
+    await user.choose("Retry turn")
+    await user.settled()
     await user.ask("More")
-    assert len(server.requests) == 2
+    assert len(server.requests) == 2 and "Limit reached" in user.window.status.spent.text()
     await user.click("Change the limit")
     await set_limit(user, field, "6,50")
-    assert len(server.requests) == 3 and user.chat.notice is None
+    assert len(server.requests) == 4 and texts(user.chat)[-2] == "More"
     spent = user.window.status.spent.text()
     await user.choose("Delete")
     await until(lambda: not user.titles)
@@ -92,7 +111,7 @@ async def test_spend_is_shown_outlives_its_conversation_and_pauses_at_the_limit(
 
 async def test_a_preset_brings_back_prompt_model_and_tools_but_no_approval(user, open_window, server):
     chosen = {"system": "Be brief.", "model": "claude-opus-5-6", "disabled_tools": ("calculate",)}
-    await user.chat.change_options(**chosen, web_tools=("web_search",), allows_fetch=True)
+    await user.chat.change_options(**chosen, web_tools=("web_search",), fetch_agreed=("mail",))
     await user.ask()
     await user.choose("Save the prompt")
     dialog = await user.dialog()
@@ -105,7 +124,7 @@ async def test_a_preset_brings_back_prompt_model_and_tools_but_no_approval(user,
     await user.choose("RD")
     await user.ask()
     first, second = (request.body for request in server.requests)
-    assert first == second and not user.chat.options.allows_fetch
+    assert first == second and not user.chat.options.fetch_agreed
     menu.aboutToShow.emit()
     assert menu.actions()[0].isChecked()
     menu.actions()[-1].menu().actions()[0].trigger()

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QAbstractSlider
 
 from tests.support.driving import add_tool, returning
 from tests.support.long_chats import store_long_chat
-from tests.support.replies import Reply, call, thinking
+from tests.support.replies import Hold, Reply, call, thinking
 from tests.support.window import labels, until
 
 
@@ -101,6 +101,31 @@ async def test_find_steps_through_closed_panels_and_rows_out_of_view(user, serve
     assert bar.found.text() == "6 of 7"
     await user.press("Esc")
     assert not bar.isVisible() and user.transcript.host.current_match is None and user.editor.hasFocus()
+
+
+async def test_find_sees_the_reply_that_is_streaming(user, server):
+    server.script(
+        Reply("A zebra and another zebra, and then a third zebra", chunk=25, fault=(hold := Hold(3)))
+    )
+    user.send("Go")
+    await user.sees("another zebra")
+    await user.press("Ctrl+F")
+    bar = user.page.finding.bar
+    await type_into(user, bar.query, "zebra")
+    assert bar.found.text() == "1 of 2" and current_match(user).startswith("A zebra")
+    hold.release()
+    await until(lambda: bar.found.text() == "1 of 3")
+
+
+async def test_a_hit_on_another_branch_leaves_a_paused_turn_alone(user, server):
+    server.script(Reply("An okapi."), Reply(call("calculate", {"expression": "1"})))
+    await user.ask()
+    await user.press("F9")
+    await user.chat.retry_turn()
+    await user.press("Ctrl+K")
+    await type_into(user, user.window.sidebar.search.field, "okapi")
+    await step(user)
+    assert user.chat.is_paused and "on another branch" in labels(user.window.banner)
 
 
 async def test_find_reaches_the_start_of_a_long_conversation_and_counts_new_messages(user, server):

@@ -1,5 +1,7 @@
 """Web search and web fetch, citations, and calls in plain words."""
 
+import json
+
 import pytest
 
 from desktop_chat.workspace.exports import export_text
@@ -45,7 +47,7 @@ async def test_a_recorded_search_shows_in_a_panel_with_numbered_links(user, serv
     viewer = await user.open_panel(card.result)
     assert "https://www.accuweather.com" in viewer.pages.text and "encrypted" not in viewer.pages.text
     markdown = await export_text(user.workspace, user.chat.id, "markdown")
-    assert "[\\[2\\]](https://abc7news.com/weather/)" in markdown
+    assert "[\\[2\\]](https://abc7news.com/weather/)" in markdown and "encrypted" not in markdown
 
 
 async def test_a_fetched_page_is_cited_by_its_address_and_other_links_stay_text(user, server, opened_links):
@@ -90,6 +92,11 @@ async def test_fetch_beside_the_users_data_waits_for_their_word(user, open_windo
     await user.settled()
     await user.ask("And again")
     assert ["web_fetch" in tool_names(request) for request in server.requests] == [True, False, True, True]
+    archived = json.loads(await export_text(user.workspace, user.chat.id, "archive"))["options"]
+    assert archived["fetch_agreed"] == archived["web_tools"] == []
+    add_tool(user.workspace, "read_payroll", returning("Secret"), source="payroll.py")
+    await user.ask("One more tool")
+    assert "what your own tools return (read_payroll)?" in user.seen and len(server.requests) == 4
 
 
 async def test_what_a_tool_returned_earlier_still_counts_once_it_is_off(user, server):

@@ -40,7 +40,21 @@ async def test_case_accents_scripts_and_operators(workspace, chat, server):
             "タワー",
             "ガイド",
         ),
-        *("ｶﾞｲﾄﾞ", "محمد", "strasse", "αλφα", "🎉", '"hello"', '"hel', "c++", "AND", "NEAR(", "foo*", "a:b"),
+        *(
+            "ｶﾞｲﾄﾞ",
+            "محمد",
+            "حمد",
+            "strasse",
+            "αλφα",
+            "🎉",
+            '"hello"',
+            '"hel',
+            "c++",
+            "AND",
+            "NEAR(",
+            "foo*",
+            "a:b",
+        ),
         *("don't", "50%", "get_user", "user", "--dry-run", "ไทย", "hel", "h", '"'),
     ]
     misses = [

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from desktop_chat.conversation import wording
 from desktop_chat.conversation.attachments import Attachment
+from desktop_chat.conversation.folding import Folded
 from desktop_chat.conversation.jsontext import well_formed
 from desktop_chat.qt import controls, theme
 from desktop_chat.qt.flow import Flow
@@ -26,6 +27,7 @@ class Card(ToolButton):
         self._facts = well_formed(f"{self._label.facts} · {wording.size(self._label.size)}")
         self._beginning = well_formed((attachment.text or "")[:400])
         self._is_page = not attachment.is_image
+        self.has_match = False
         self.corner: QWidget | None = None
         self._picture = QPixmap()
         if self._label.thumbnail:
@@ -42,6 +44,13 @@ class Card(ToolButton):
 
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint()
+
+    def show_match(self, attachment: Attachment, query: str) -> None:
+        """A text's preview moves to the first match."""
+        text = attachment.text or ""
+        if span := next(Folded(text).spans(query), None):
+            self._beginning = well_formed(text[max(span[0] - 8, text.rfind("\n", 0, span[0]) + 1) :][:400])
+        self.has_match = bool(span or Folded(self.text()).count(query))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self.corner:
@@ -82,7 +91,8 @@ class Card(ToolButton):
                 painter.setPen(QColor(color))
                 shown = QFontMetrics(font).elidedText(text, Qt.TextElideMode.ElideMiddle, words.width() - 16)
                 painter.drawText(words.left() + 8, words.top() + 6 + index * line + line * 4 // 5, shown)
-            painter.setPen(QColor(colors.accent if self.hasFocus() else colors.line))
+            edge = colors.accent if self.hasFocus() else colors.warning if self.has_match else colors.line
+            painter.setPen(QColor(edge))
             painter.drawPath(outline)
 
     def _fits(self, words: QRect) -> bool:
@@ -106,11 +116,14 @@ def cards_for(
     attachments: Sequence[Attachment],
     show: Callable[[Attachment], object],
     remove: Callable[[int], object] | None = None,
+    query: str = "",
 ) -> Flow:
     """Small where they can be removed. Otherwise large, and on the right like the user's message."""
     cards = [Card(attachment, is_large=remove is None) for attachment in attachments]
     for index, (card, attachment) in enumerate(zip(cards, attachments, strict=True)):
         card.clicked.connect(lambda _=False, chosen=attachment: show(chosen))
+        if query:
+            card.show_match(attachment, query)
         if remove:
             button = controls.flat_button("Remove", partial(remove, index), icon="close")
             button.setAccessibleName(f"Remove {card.text()}")

@@ -4,6 +4,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
+from desktop_chat.conversation.attachments import Unsent
 from desktop_chat.conversation.jsontext import well_formed
 from desktop_chat.conversation.messages import Message
 from desktop_chat.qt import controls, theme
@@ -14,7 +15,6 @@ from desktop_chat.qt.composer.waiting import WaitingList
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.custody import ChatError
-from desktop_chat.workspace.outbox import Unsent
 from desktop_chat.workspace.workspace import Workspace
 
 DRAFT_DELAY_MILLISECONDS = 400
@@ -75,13 +75,17 @@ class Composer(QFrame):
     def _is_busy(self) -> bool:
         return self._chat.is_running or self._chat.is_paused
 
+    @property
+    def _queues(self) -> bool:
+        return self._is_busy or self._chat.conversation.summary.status == "paused"
+
     def show_chat(self, chat: Chat) -> None:
         self.keep_draft()
         self._chat = chat
         self._show_draft()
 
     def _show_draft(self) -> None:
-        self._chat.load_outbox()
+        self._chat.outbox.load()
         edit = self._chat.outbox.edit
         self._edit_bar.setVisible(edit is not None)
         self.editor.set_text(well_formed(edit.text if edit else self._chat.conversation.draft))
@@ -92,7 +96,7 @@ class Composer(QFrame):
         self.model_picker.refresh()
         self.tool_picker.refresh()
         self.tray.refresh()
-        self.waiting.show_messages(self._chat.outbox.waiting, is_busy=self._is_busy)
+        self.waiting.show_messages(self._chat.outbox.waiting, self._chat.queued if self._queues else None)
         self.short_button.setChecked(self._chat.options.short_answers)
         self.stop_button.setVisible(self._is_busy)
         self.stop_button.setIcon(theme.icon("stop", theme.colors().text))
@@ -102,7 +106,7 @@ class Composer(QFrame):
     def _refresh_send(self) -> None:
         has_message = not self.editor.document().isEmpty() or bool(self._chat.outbox.draft_attachments)
         self.send_button.setEnabled(has_message and not self.tray.readings)
-        self.send_button.setText("Queue" if self._is_busy and self._chat.outbox.edit is None else "Send")
+        self.send_button.setText("Queue" if self._queues and self._chat.outbox.edit is None else "Send")
         if self.send_button.isHidden() != (is_hidden := self._is_busy and not has_message):
             self.send_button.setHidden(is_hidden)
             self._fit_buttons()
@@ -124,8 +128,8 @@ class Composer(QFrame):
         if self.tray.readings or not (text.strip() or attachments):
             return
         try:
-            if self._is_busy and edit is None:
-                chat.outbox.set_waiting([*chat.outbox.waiting, Unsent(text, attachments)])
+            if self._queues and edit is None:
+                chat.enqueue(text, attachments)
             else:
                 chat.send(text, attachments, in_place_of=edit.message if edit else None)
         except ChatError as error:

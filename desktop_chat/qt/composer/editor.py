@@ -30,6 +30,9 @@ class MessageEditor(QPlainTextEdit):
         self.setPlaceholderText("Message Claude")
         self.setAccessibleName("Message")
         self.setTabChangesFocus(True)
+        option = self.document().defaultTextOption()
+        option.setTextDirection(Qt.LayoutDirection.LayoutDirectionAuto)
+        self.document().setDefaultTextOption(option)
         self.document().documentLayout().documentSizeChanged.connect(self._fit_height)
         self._fit_height()
 

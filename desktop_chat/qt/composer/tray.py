@@ -4,13 +4,14 @@ import asyncio
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, Qt, Signal
+from PySide6.QtCore import QBuffer, Signal
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QFileDialog, QFrame, QScrollArea, QWidget
+from PySide6.QtWidgets import QFileDialog, QWidget
 
 from desktop_chat.conversation.attachments import Attachment
 from desktop_chat.qt import controls
 from desktop_chat.qt.attachments.cards import GAP, cards_for
+from desktop_chat.qt.scroll_page import ScrollPage
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.workspace.attaching import read_attachment
 from desktop_chat.workspace.chat import Chat
@@ -28,10 +29,7 @@ class Tray(QWidget):
         self._chat, self._tasks = chat, tasks
         self._shown: list[Attachment] = []
         self._in_order = asyncio.Lock()
-        self._area = QScrollArea(widgetResizable=True)
-        self._area.setFrameShape(QFrame.Shape.NoFrame)
-        self._area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._area.viewport().setAutoFillBackground(False)
+        self._area = ScrollPage("Attachments")
         self._cards = cards_for([], self._preview)
         self.note = controls.label(small=True, wrap=True)
         self.setLayout(controls.column(self._area, self.note, margins=(0, 3, 0, 0), spacing=4))
@@ -80,15 +78,12 @@ class Tray(QWidget):
         if (attachments := self._chat().outbox.draft_attachments) != self._shown:
             self._shown = attachments
             self._cards = cards_for(attachments, self._preview, self._remove)
-            # Later, as one of its buttons may be what is being handled.
-            if old := self._area.takeWidget():
-                old.deleteLater()
-            self._area.setWidget(holder := controls.holder(self._cards))
-            holder.setAutoFillBackground(False)
+            self._area.put(controls.holder(self._cards))
         self._fit()
 
     def _fit(self) -> None:
-        most = MOST_LINES * (self._cards.minimumSize().height() + GAP) - GAP
+        line = self._cards.minimumSize().height() + GAP
+        most = max(1, min(MOST_LINES, self.window().height() // (7 * line))) * line - GAP
         self._area.setFixedHeight(min(self._cards.heightForWidth(self.width()), most))
         self._area.setVisible(bool(self._shown))
         self.setVisible(bool(self._shown or self.note.text()))

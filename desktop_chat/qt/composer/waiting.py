@@ -5,10 +5,10 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from desktop_chat.conversation.attachments import Unsent
 from desktop_chat.conversation.jsontext import well_formed
 from desktop_chat.conversation.wording import one_line
 from desktop_chat.qt import controls
-from desktop_chat.workspace.outbox import Unsent
 
 MOST_SHOWN = 3
 
@@ -20,36 +20,37 @@ class WaitingList(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._shown: tuple[list[Unsent], bool] = ([], False)
+        self._shown: tuple[list[Unsent], list[Unsent] | None] = ([], None)
         self._lines = controls.column(margins=(4, 0, 0, 2), spacing=0)
         self._widgets: list[QWidget] = []
         self.setLayout(self._lines)
         self.hide()
 
-    def show_messages(self, waiting: list[Unsent], *, is_busy: bool) -> None:
-        if (waiting, is_busy) == self._shown:
+    def show_messages(self, waiting: list[Unsent], queued: list[Unsent] | None) -> None:
+        """`queued` are those that will go out by themselves. It is None while no turn is under way."""
+        if (waiting, queued) == self._shown:
             return
-        self._shown = (waiting, is_busy)
+        self._shown = (waiting, queued)
         for widget in self._widgets:
             widget.hide()
             widget.deleteLater()
-        self._widgets = [self._line(message, is_busy) for message in waiting[:MOST_SHOWN]]
+        self._widgets = [self._line(message, queued) for message in waiting[:MOST_SHOWN]]
         if len(waiting) > MOST_SHOWN:
             self._widgets.append(controls.label(f"and {len(waiting) - MOST_SHOWN} more", "muted", small=True))
         for widget in self._widgets:
             self._lines.addWidget(widget)
         self.setVisible(bool(waiting))
 
-    def _line(self, message: Unsent, is_busy: bool) -> QWidget:
+    def _line(self, message: Unsent, queued: list[Unsent] | None) -> QWidget:
         text, line = controls.ElidedLabel(), QWidget()
         names = [file.label.name for file in message.attachments]
         text.setText(well_formed(one_line(" · ".join(filter(None, [message.text, *names])), 200)))
         actions = {"Edit": self.edit_requested, "Remove": self.remove_requested}
-        actions = actions if is_busy else {"Send now": self.send_requested, **actions}
+        actions = actions if queued is not None else {"Send now": self.send_requested, **actions}
         buttons = [
             controls.flat_button(verb, partial(signal.emit, message)) for verb, signal in actions.items()
         ]
-        state = controls.label("Queued" if is_busy else "Not sent", "warning", small=True)
+        state = controls.label("Queued" if message in (queued or ()) else "Not sent", "warning", small=True)
         layout = controls.row(state, text, *buttons, spacing=6)
         layout.setStretch(1, 1)
         line.setLayout(layout)

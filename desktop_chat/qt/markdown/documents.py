@@ -58,7 +58,9 @@ def least_width(chunk: Chunk) -> int:
     """Narrower than this, a table scrolls sideways rather than break its words."""
     if chunk.kind != "table":
         return 0
-    return sum(_column_widths(chunk, 16)) * QFontMetrics(theme.body_font()).horizontalAdvance("0")
+    return sum(width - 2 for width in _column_widths(chunk, 16)) * QFontMetrics(
+        theme.body_font()
+    ).horizontalAdvance("0")
 
 
 class Documents(QObject):

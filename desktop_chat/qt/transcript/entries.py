@@ -143,7 +143,11 @@ class Entry:
             )
         )
         yield from rows
-        said = [attempt.failure.text] if attempt.failure and not is_explained else []
+        said = (
+            [attempt.failure.text]
+            if attempt.failure and not (is_explained or attempt.failure.is_pause)
+            else []
+        )
         said += ["The partial reply above is not sent back to the model."] if rows else []
         if said:
             yield NoteRow(f"{owner}/failed", 4, " ".join(said))

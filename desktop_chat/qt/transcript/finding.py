@@ -5,10 +5,10 @@ from bisect import bisect_left
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QFrame
 
-from desktop_chat.conversation.events import BranchChanged, Event, MessageAdded
+from desktop_chat.conversation.events import BranchChanged, Event, MessageAdded, ReplyGrew
 from desktop_chat.conversation.jsontext import well_formed
 from desktop_chat.qt import controls
 from desktop_chat.qt.transcript.view import Transcript
@@ -18,6 +18,8 @@ from desktop_chat.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from desktop_chat.conversation.passages import Passage
     from desktop_chat.workspace.searching import Finder
+
+RECOUNT_MILLISECONDS = 500
 
 
 class Finding(QFrame):
@@ -32,8 +34,11 @@ class Finding(QFrame):
         self._matches: list[tuple[Passage, int]] = []
         self._starts = [0]
         """How many matches come before each passage, and at the end how many there are."""
-        self._index = 0
+        self._index = -1
+        """-1 while no match is shown."""
         self._start: tuple[int, int] | None = None
+        self._recount = QTimer(self, singleShot=True, interval=RECOUNT_MILLISECONDS)
+        self._recount.timeout.connect(lambda: self._find(None))
         self.bar = FindBar("Find in this conversation", self)
         self.bar.query.textEdited.connect(lambda: self._find(self._place_in_view()))
         self.bar.query.stepped.connect(self.step)
@@ -56,6 +61,7 @@ class Finding(QFrame):
     def dismiss(self) -> None:
         if self._job:
             self._job.cancel()
+        self._recount.stop()
         self._finder, self._matches, self._starts = None, [], [0]
         self.hide()
         self._transcript.spotlight.clear()
@@ -63,6 +69,8 @@ class Finding(QFrame):
     def apply(self, event: Event) -> None:
         if self.isVisible() and isinstance(event, MessageAdded | BranchChanged):
             self._find(None)
+        elif self.isVisible() and isinstance(event, ReplyGrew) and not self._recount.isActive():
+            self._recount.start()
 
     def _place_in_view(self) -> tuple[int, int]:
         model, shown = self._transcript.model, self._transcript.shown
@@ -84,10 +92,12 @@ class Finding(QFrame):
         chat = self._transcript.model.chat
         self._finder = self._finder or Finder(self._workspace.searcher, chat.id)
         await chat.commit()
-        self._matches = await self._finder.matches([*chat.conversation.branch], self.bar.query.text())
+        self._matches = await self._finder.matches(
+            [*chat.conversation.branch], self.bar.query.text(), chat.journal.streaming_message()
+        )
         self._starts = [0, *accumulate(count for _, count in self._matches)]
         if start is None:
-            self._index = max(0, min(self._index, self._starts[-1] - 1))
+            self._index = min(self._index, self._starts[-1] - 1)
             self.bar.show_count(self._index, self._starts[-1])
         else:
             self._index = self._starts[bisect_left(self._matches, start, key=lambda match: match[0][:2])]
@@ -98,7 +108,7 @@ class Finding(QFrame):
             self.begin()
             return
         total = self._starts[-1]
-        self._index = (self._index + by) % max(1, total)
+        self._index = (max(self._index, -(by > 0)) + by) % total if total else -1
         self.bar.show_count(self._index, total)
         if total:
             at = bisect_left(self._starts, self._index + 1) - 1

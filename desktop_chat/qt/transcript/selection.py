@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt, QTimer
-from PySide6.QtGui import QCursor, QMouseEvent, QTextCursor
+from PySide6.QtGui import QCursor, QMouseEvent, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QApplication
 
 from desktop_chat.qt import controls
@@ -57,7 +57,7 @@ class Selection(QObject):
                 break
             if isinstance(row, TextRow):
                 documents.fill(document, row.chunk)
-                piece = cursor_over(document, *span).selection().toPlainText()
+                piece = _text_between(document, *span, is_exact=row.chunk.kind in ("code", "plain"))
                 pieces += ["\n\n" if row.chunk.is_first else "\n", piece]
         return "".join(pieces[1:]).strip("\n")
 
@@ -150,3 +150,23 @@ class Selection(QObject):
         if beyond and self._view.shown:
             self._view.scroll_by(max(-120, min(120, beyond)))
             self._drag_to(QPointF(position))
+
+
+def _text_between(document: QTextDocument, start: int, end: int, *, is_exact: bool) -> str:
+    """Lists keep their markers and indents, and a table's row is one line of cells between tabs."""
+    lines: list[str] = []
+    block = document.findBlock(min(start, document.characterCount() - 1))
+    while block.isValid() and block.position() <= end:
+        first, last = block.position(), block.position() + block.length() - 1
+        text = cursor_over(document, max(start, first), min(end, last)).selection().toPlainText()
+        if (items := block.textList()) and start <= first and text.strip():
+            number = items.itemText(block)
+            marker = number if number[:1].isdigit() else "-"
+            text = f"{'  ' * (items.format().indent() - 1)}{marker} {text.rstrip()}"
+        table = QTextCursor(block).currentTable()
+        if table and table.cellAt(first).column() and lines:
+            lines[-1] += f"\t{text}"
+        elif is_exact or table or text.strip():
+            lines.append(text)
+        block = block.next()
+    return "\n".join(lines)

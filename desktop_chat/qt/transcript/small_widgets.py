@@ -47,7 +47,7 @@ class NoteWidget(RowWidget[NoteRow]):
 class AttachmentsWidget(RowWidget[AttachmentsRow]):
     def __init__(self, row: AttachmentsRow, host: RowHost, parent: QWidget) -> None:
         super().__init__(row, host, parent)
-        self.setLayout(cards_for(attachments_of(row.message), self._preview))
+        self.setLayout(cards_for(attachments_of(row.message), self._preview, query=host.query))
 
     def _preview(self, attachment: Attachment) -> None:
         from desktop_chat.qt.attachments.preview import show_preview

@@ -63,10 +63,15 @@ class Spotlight:
 
     def _rows_of(self, passage: "Passage") -> list[tuple[Place, Row]]:
         model = self._view.model
-        if model is None or passage.message not in model.chat.conversation.branch:
+        if model is None:
             return []
-        conversation = model.chat.conversation
-        message, position = conversation.message(passage.message), passage.position
+        conversation, position = model.chat.conversation, passage.position
+        is_stored = passage.message in conversation.branch
+        message = (
+            conversation.message(passage.message) if is_stored else model.chat.journal.streaming_message()
+        )
+        if message is None or message.id != passage.message or position >= len(message.content):
+            return []
         if call := conversation.calls_answered_in(message).get(position):
             message, position = conversation.message(call[0]), call[1]
         key, block = block_key(message, position), message.content[position]

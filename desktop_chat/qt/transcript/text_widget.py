@@ -82,6 +82,8 @@ class TextWidget(RowWidget[TextRow]):
             left, right, bottom = 12, 12, 12 * chunk.is_last
         elif self.row.style == "aside":
             left = 16
+        # The chunk above has drawn this rule already.
+        top -= chunk.kind == "table" and not chunk.is_first
         room = width - left - right
         document.setTextWidth(max(room, self._least_width))
         self._corner = QPointF(left, top)

@@ -59,4 +59,5 @@ class FindBar(QWidget):
         )
 
     def show_count(self, index: int, count: int) -> None:
-        self.found.setText(f"{index + 1:,} of {count:,}" if count else "No match" * bool(self.query.text()))
+        place = f"{index + 1:,} of {count:,}" if index >= 0 else f"{count:,} found"
+        self.found.setText(place if count else "No match" * bool(self.query.text()))

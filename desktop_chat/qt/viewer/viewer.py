@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 from desktop_chat.conversation.folding import Folded
 from desktop_chat.conversation.jsontext import pretty
 from desktop_chat.qt import controls
+from desktop_chat.qt.flow import Flow
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.viewer.find_bar import FindBar
 from desktop_chat.qt.viewer.json_tree import JsonTree
@@ -48,15 +49,14 @@ class Viewer(QWidget):
         self.tree = JsonTree(fills=fills)
         pictures = [Picture(str(block["source"]["data"]), tasks) for block in payload.images]
         self._pictures = pictures
-        self.toolbar = controls.row(
-            *self.tabs.values(),
-            None,
-            controls.flat_button("Find", self.open_find),
-            controls.copy_button(self._copied_text),
-            spacing=2,
-        )
+        find = controls.flat_button("Find", self.open_find)
+        self.toolbar = Flow(find, controls.copy_button(self._copied_text), spacing=2, keeps_right=True)
+        top = controls.row(*self.tabs.values(), self.toolbar, spacing=2)
+        top.setStretch(len(VIEWS), 1)
+        for tab in self.tabs.values():
+            top.setAlignment(tab, Qt.AlignmentFlag.AlignTop)
         self.setLayout(
-            controls.column(self.toolbar, self._make_find_bar(), *pictures, self.pages, self.tree, spacing=4)
+            controls.column(top, self._make_find_bar(), *pictures, self.pages, self.tree, spacing=4)
         )
         self.choose(state.view)
 
