@@ -59,7 +59,7 @@ class Arrangement:
     def focus_next_area(self) -> None:
         sidebar, page = self._sidebar, self._page
         inspector = [self._dock.inspector.tabs] if self._dock.inspector else []
-        areas = [sidebar.list, sidebar.search.list, page.transcript, page.composer, *inspector]
+        areas = [sidebar.list, sidebar.search.list, page.transcript, page.composer.editor, *inspector]
         shown, focused = [area for area in areas if area.isVisible()], QApplication.focusWidget()
         index = next((i for i, area in enumerate(shown) if focused and area.isAncestorOf(focused)), -1)
         if shown:

@@ -87,7 +87,7 @@ class ChatPage(QWidget):
         self.composer.options_requested.connect(lambda: self.open_options())
         self.composer.editor.paged.connect(self.transcript.scroll_pages)
         self.transcript.typed.connect(self.composer.take_key)
-        self.finding.closed.connect(self.composer.setFocus)
+        self.finding.closed.connect(self.composer.editor.setFocus)
         self.welcome.suggested.connect(self._suggest)
 
     def show_chat(self, chat: Chat) -> None:
@@ -178,7 +178,7 @@ class ChatPage(QWidget):
 
     def _suggest(self, text: str) -> None:
         self.composer.editor.set_text(text)
-        self.composer.setFocus()
+        self.composer.editor.setFocus()
 
     def _mend(self, remedy: Remedy) -> None:
         chat = self.chat

@@ -141,7 +141,7 @@ class Menus(QMenuBar):
         elif verb == "copy":
             self._page.transcript.copy()
         elif verb == "paste" and not self._page.composer.isHidden():
-            self._page.composer.setFocus()
+            self._page.composer.editor.setFocus()
             self._page.composer.editor.paste()
         elif verb == "selectAll":
             self._page.transcript.selection.select_all()
@@ -152,7 +152,7 @@ class Menus(QMenuBar):
         self._add(menu, "&Collapse all panels", partial(transcript.set_all_open, False), "Ctrl+Shift+C")
         self._add(menu, "&Previous panel", partial(transcript.focus_panel, -1), "Alt+Up")
         self._add(menu, "&Next panel", partial(transcript.focus_panel, 1), "Alt+Down")
-        self._add(menu, "Go to the &message box", self._page.composer.setFocus, "Ctrl+L")
+        self._add(menu, "Go to the &message box", self._page.composer.editor.setFocus, "Ctrl+L")
         self._add(menu, "&Go to the next area", self.next_area_requested.emit, "F6")
         menu.addSeparator()
         self._add(

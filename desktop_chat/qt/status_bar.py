@@ -1,7 +1,7 @@
 """What the open conversation is doing, how full its context is, and what has been spent."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QStatusBar
+from PySide6.QtWidgets import QSizePolicy, QStatusBar
 
 from desktop_chat.config.profiles import Profile
 from desktop_chat.conversation import wording
@@ -19,7 +19,10 @@ class StatusBar(QStatusBar):
         super().__init__()
         self.activity = controls.ElidedLabel("muted")
         self.activity.setFont(theme.small_font())
-        self.context = controls.label("", "muted", small=True)
+        self.context = controls.ElidedLabel("muted")
+        self.context.setFont(theme.small_font())
+        self.context.setMargin(1)
+        self.context.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Preferred)
         self.setSizeGripEnabled(False)
         self.setContentsMargins(10, 1, 10, 1)
         self.addWidget(self.activity, 1)

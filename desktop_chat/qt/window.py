@@ -95,7 +95,7 @@ class MainWindow(QMainWindow):
         sidebar.pin_requested.connect(navigator.toggle_pin)
         sidebar.search.chosen.connect(self._show_hit)
         sidebar.search.left.connect(page.finding.dismiss)
-        sidebar.search.left.connect(page.composer.setFocus)
+        sidebar.search.left.connect(page.composer.editor.setFocus)
         self._indexing.timeout.connect(sidebar.search.keep_index_current)
         page.limits_changed.connect(self._refresh)
         self.status.spending_requested.connect(page.open_spending)
@@ -139,7 +139,7 @@ class MainWindow(QMainWindow):
             v.hasFocus() and not v.underMouse() for v in lists
         )
         if not is_browsing or not chat.is_saved:
-            self.page.composer.setFocus()
+            self.page.composer.editor.setFocus()
 
     def _show_hit(self, conversation_id: str, hit: "Hit | None") -> None:
         if conversation_id != self.page.chat.id:
@@ -216,7 +216,7 @@ class MainWindow(QMainWindow):
     async def _follow_profiles(self, default_before: Profile | None) -> None:
         await self._desk.follow_default_profile(default_before)
         self.page.refresh()
-        self.page.composer.setFocus()
+        self.page.composer.editor.setFocus()
 
     def _reload_settings(self) -> None:
         accounts = self._workspace.accounts

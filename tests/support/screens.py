@@ -335,6 +335,7 @@ async def daily_dialogs(user, server, folder):
     await user.ask()
     yield "limit", user.window
     add_tool(user.workspace, "mail", _weather, source="mail.py")
+    user.window.navigator.new_chat()
     await user.chat.change_options(web_tools=("web_fetch",))
     await user.ask()
     yield "fetch", user.window

@@ -40,7 +40,7 @@ class Card(ToolButton):
 
     def sizeHint(self) -> QSize:
         line = self.fontMetrics().height()
-        return QSize(11 * line, 8 * line + 14) if self._is_large else QSize(13 * line, 2 * line + 12)
+        return QSize(11 * line, 8 * line + 14) if self._is_large else QSize(12 * line, 2 * line + 12)
 
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint()

@@ -12,6 +12,7 @@ from desktop_chat.qt.composer.editor import MessageEditor
 from desktop_chat.qt.composer.pickers import ModelPicker, ToolPicker
 from desktop_chat.qt.composer.tray import Tray
 from desktop_chat.qt.composer.waiting import WaitingList
+from desktop_chat.qt.keyboard import tab_in_reading_order
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.custody import ChatError
@@ -55,7 +56,6 @@ class Composer(QFrame):
         self.setLayout(controls.column(*parts, margins=(10, 7, 10, 10), spacing=5))
         # The buttons give way in a narrow window, in place of holding it open.
         self.setMinimumWidth(1)
-        self.setFocusProxy(self.editor)
         self._show_draft()
         self._connect()
 
@@ -102,6 +102,7 @@ class Composer(QFrame):
         self.stop_button.setIcon(theme.icon("stop", theme.colors().text))
         self._refresh_send()
         self._fit_buttons()
+        tab_in_reading_order(self)
 
     def _refresh_send(self) -> None:
         has_message = not self.editor.document().isEmpty() or bool(self._chat.outbox.draft_attachments)

@@ -30,9 +30,7 @@ class MessageEditor(QPlainTextEdit):
         self.setPlaceholderText("Message Claude")
         self.setAccessibleName("Message")
         self.setTabChangesFocus(True)
-        option = self.document().defaultTextOption()
-        option.setTextDirection(Qt.LayoutDirection.LayoutDirectionAuto)
-        self.document().setDefaultTextOption(option)
+        self.textChanged.connect(self._follow_direction)
         self.document().documentLayout().documentSizeChanged.connect(self._fit_height)
         self._fit_height()
 
@@ -76,6 +74,15 @@ class MessageEditor(QPlainTextEdit):
             self.ensureCursorVisible()
         elif not self._is_composing:
             self.submitted.emit()
+
+    def _follow_direction(self) -> None:
+        """A plain text box orders right-to-left text by itself, but leaves it on the left."""
+        is_reversed = self.document().firstBlock().textDirection() == Qt.LayoutDirection.RightToLeft
+        side = Qt.AlignmentFlag.AlignRight if is_reversed else Qt.AlignmentFlag.AlignLeft
+        option = self.document().defaultTextOption()
+        if option.alignment() != side:
+            option.setAlignment(side)
+            self.document().setDefaultTextOption(option)
 
     def _fit_height(self) -> None:
         # A plain text document measures its height in lines.

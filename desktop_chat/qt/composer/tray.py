@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, Signal
+from PySide6.QtCore import QBuffer, Qt, Signal
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QFileDialog, QWidget
 
@@ -30,6 +30,9 @@ class Tray(QWidget):
         self._shown: list[Attachment] = []
         self._in_order = asyncio.Lock()
         self._area = ScrollPage("Attachments")
+        self._area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._area.viewport().setAutoFillBackground(False)
+        self._area.ensurePolished()
         self._cards = cards_for([], self._preview)
         self.note = controls.label(small=True, wrap=True)
         self.setLayout(controls.column(self._area, self.note, margins=(0, 3, 0, 0), spacing=4))
@@ -78,13 +81,17 @@ class Tray(QWidget):
         if (attachments := self._chat().outbox.draft_attachments) != self._shown:
             self._shown = attachments
             self._cards = cards_for(attachments, self._preview, self._remove)
-            self._area.put(controls.holder(self._cards))
+            self._area.put(page := controls.holder(self._cards))
+            page.setAutoFillBackground(False)
         self._fit()
 
     def _fit(self) -> None:
         line = self._cards.minimumSize().height() + GAP
-        most = max(1, min(MOST_LINES, self.window().height() // (7 * line))) * line - GAP
-        self._area.setFixedHeight(min(self._cards.heightForWidth(self.width()), most))
+        most = max(1, min(MOST_LINES, self.window().height() // (5 * line))) * line - GAP
+        self._area.setFixedHeight(
+            min(self._cards.heightForWidth(self.width() - 2 * self._area.frameWidth()), most)
+            + 2 * self._area.frameWidth()
+        )
         self._area.setVisible(bool(self._shown))
         self.setVisible(bool(self._shown or self.note.text()))
 

@@ -158,7 +158,7 @@ def _text_between(document: QTextDocument, start: int, end: int, *, is_exact: bo
     block = document.findBlock(min(start, document.characterCount() - 1))
     while block.isValid() and block.position() <= end:
         first, last = block.position(), block.position() + block.length() - 1
-        text = cursor_over(document, max(start, first), min(end, last)).selection().toPlainText()
+        text = cursor_over(document, max(start, first), min(end, last)).selectedText().replace("\u2028", "\n")
         if (items := block.textList()) and start <= first and text.strip():
             number = items.itemText(block)
             marker = number if number[:1].isdigit() else "-"
