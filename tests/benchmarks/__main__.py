@@ -5,7 +5,9 @@ import os
 import platform
 import statistics
 
-from tests.benchmarks.suites import SUITES
+from tests.benchmarks import everyday, stress
+
+SUITES = {suite.__name__: suite for suite in (*everyday.SUITES, *stress.SUITES)}
 
 
 def main():

@@ -51,7 +51,7 @@ def markdown(length):
     return text[:length]
 
 
-def stored(home, fill):
+def stored(home, fill, variables=None):
     async def run():
         workspace = Workspace(home)
         try:
@@ -59,5 +59,5 @@ def stored(home, fill):
         finally:
             await workspace.close()
 
-    with mock.patch.dict(os.environ, isolated_environment(home), clear=True):
+    with mock.patch.dict(os.environ, isolated_environment(home) | (variables or {}), clear=True):
         return asyncio.run(run())

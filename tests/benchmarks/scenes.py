@@ -1,6 +1,7 @@
 """What the benchmarks do inside the running window. Each scene returns its measurements."""
 
 import asyncio
+import importlib
 import json
 import os
 import statistics
@@ -19,7 +20,9 @@ def play(name, window, arguments):
     async def run():
         try:
             await asyncio.sleep(0.6)
-            print(json.dumps(await globals()[name](window, *arguments)), flush=True)
+            module, _, function = name.rpartition(".")
+            scene = getattr(importlib.import_module(f"tests.benchmarks.{module or 'scenes'}"), function)
+            print(json.dumps(await scene(window, *arguments)), flush=True)
         except Exception:  # noqa: BLE001 - the parent is waiting for a line, so the process must end
             traceback.print_exc()
             os._exit(1)
@@ -55,15 +58,19 @@ def painted(window, action):
     return (time.perf_counter() - start) * 1000
 
 
-async def turn(window, text="Go"):
+async def turn(window, text="Go", rest=0.05):
+    """Returns when Enter was pressed."""
     editor = window.page.composer.editor
     editor.insertPlainText(text)
+    await asyncio.sleep(4 * rest)
+    pressed = time.time()
     QApplication.sendEvent(
         editor, QKeyEvent(QKeyEvent.Type.KeyPress, Qt.Key.Key_Return, Qt.KeyboardModifier.NoModifier)
     )
     await window.page.chat.settled()
     assert window.page.chat.notice is None, window.page.chat.notice
-    await asyncio.sleep(0.05)
+    await asyncio.sleep(rest)
+    return pressed
 
 
 async def first_turn(window):

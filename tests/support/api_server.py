@@ -13,7 +13,7 @@ import sys
 import threading
 import time
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from email.message import Message
 from functools import partial
 from http.server import BaseHTTPRequestHandler
@@ -46,6 +46,7 @@ class Request:
     headers: Message  # Case-insensitive.
     path: str = "/v1/messages"
     body: dict | None = None  # In the Anthropic shape for both providers. None if it cannot be read.
+    arrived: float = field(default_factory=time.time)  # When its last byte was read.
 
     @property
     def provider(self):

@@ -1,4 +1,4 @@
-"""What is measured."""
+"""What is measured of each feature."""
 
 import asyncio
 import json
@@ -199,7 +199,6 @@ def importing():
     (tenth, _), (whole, megabytes) = seconds(900, "import"), seconds(9000, "import")
     yield Figure(f"Import a {round(megabytes, -1):.0f} MB log of 36,000 messages", whole, "s", 5)
     yield Figure("The same, against a tenth of it", whole / tenth, "x", 11)
-    yield Figure("`check` a short log", seconds(5, "check")[0] * 1000, "ms", 150)
 
 
 def searching():
@@ -233,7 +232,4 @@ def searching():
     yield Figure("Longest stall in searching and finding", result["stall"], "ms", 50)
 
 
-SUITES = {
-    suite.__name__: suite
-    for suite in (launch, first_turn, streaming, opening, inspector, growth, own_tools, importing, searching)
-}
+SUITES = (launch, first_turn, streaming, opening, inspector, growth, own_tools, importing, searching)

@@ -1,0 +1,156 @@
+"""What the stress benchmarks do inside the running window."""
+
+import asyncio
+import gc
+import random
+import statistics
+import threading
+import time
+
+import psutil
+from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QApplication
+
+from desktop_chat.qt.transcript.call_widget import CallWidget
+from tests.benchmarks.scenes import painted, stalls, turn
+
+
+async def _latencies(window, action, count=300):
+    """The 99th percentile from when an input is due to the end of its paint, so waiting for its turn counts."""
+    times, rng = [], random.Random()
+    for number in range(count):
+        gap = rng.randint(8, 19)
+        due, arrived = time.perf_counter() + gap / 1000, asyncio.Event()
+
+        def act(number=number, due=due, arrived=arrived):
+            action(number)
+            for kind in (QEvent.Type.LayoutRequest, QEvent.Type.UpdateRequest):
+                QApplication.sendPostedEvents(None, kind)
+            times.append((time.perf_counter() - due) * 1000)
+            arrived.set()
+
+        _after(gap, act)
+        await arrived.wait()
+    return sorted(times)[-count // 100]
+
+
+def _after(milliseconds, action):
+    timer = QTimer(QApplication.instance(), singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(action)
+    timer.timeout.connect(timer.deleteLater)
+    timer.start(milliseconds)
+
+
+async def busy(window, conversation_id):
+    """The long conversation is on screen, and is one of the three that stream."""
+    await turn(window, "Warm up")
+    chats = [
+        window._workspace.new_chat(),
+        window._workspace.new_chat(),
+        window._workspace.open(conversation_id),
+    ]
+    window.navigator.show(chats[-1])
+    for chat in chats:
+        chat.send("Stream")
+    while not all(chat.journal.live and chat.journal.live.content for chat in chats):
+        assert all(chat.is_running for chat in chats), [chat.notice for chat in chats]
+        await asyncio.sleep(0.05)
+    editor, transcript, area = window.page.composer.editor, window.page.transcript, window.centralWidget()
+
+    def key(number):
+        event = QKeyEvent(
+            QEvent.Type.KeyPress, Qt.Key.Key_A, Qt.KeyboardModifier.NoModifier, "a "[number % 6 == 5]
+        )
+        QApplication.sendEvent(editor, event)
+
+    size = area.size()
+    figures = {
+        "key": await _latencies(window, key),
+        "scroll": await _latencies(window, lambda number: transcript.scroll_by(-84)),
+        "resize": await _latencies(
+            window, lambda n: area.resize(size.width() - 60 - 3 * abs(n % 160 - 80), size.height())
+        ),
+    }
+    assert all(chat.is_running for chat in chats), "The streams ended too early"
+    return figures
+
+
+async def large_stream(window):
+    """Half the length, and then the whole, with every panel open."""
+    await turn(window, "Warm up")
+    seconds = []
+    for _ in range(2):
+        window.navigator.new_chat()
+        window.page.transcript.set_all_open(True)
+        await asyncio.sleep(0.2)
+        start = time.process_time()
+        with stalls() as gaps:
+            await turn(window)
+        seconds.append(time.process_time() - start)
+    return {"half": seconds[0], "whole": seconds[1], "stall": max(gaps)}
+
+
+async def large_result(window, conversation_id):
+    with stalls() as gaps:
+        opening = painted(window, lambda: window.navigator.open(conversation_id))
+        await asyncio.sleep(0.1)
+        card = window.page.transcript.findChild(CallWidget)
+        page = painted(window, card.result.header.click)
+        assert card.result.viewer.pages.editor.toPlainText()
+        await asyncio.sleep(0.1)
+        painted(window, card.result.viewer.pages._expand)
+        await asyncio.sleep(0.1)
+        start = time.perf_counter()
+        card.result.viewer.choose("Tree")
+        await window._tasks.finish(patience=30)
+        assert card.result.viewer.tree.topLevelItemCount()
+        tree = (time.perf_counter() - start) * 1000
+    return {"open": opening, "page": page, "tree": tree, "stall": max(gaps)}
+
+
+async def wire(window, *conversation_id):
+    """When Enter was pressed, and when the tool ended, in each of some turns."""
+    await turn(window, "Warm up")
+    window.navigator.open(*conversation_id) if conversation_id else window.navigator.new_chat()
+    moments = []
+    for _ in range(7):
+        await asyncio.sleep(0.3)
+        pressed = await turn(window)
+        conversation = window.page.chat.conversation
+        moments += [pressed, conversation.runs(conversation.branch[-3])[0].ended]
+    return {"moments": moments}
+
+
+def _resources():
+    gc.collect()
+    process = psutil.Process()
+    timers = len(asyncio.get_running_loop()._timer._SimpleTimer__callbacks)
+    timers += sum(len(widget.findChildren(QTimer)) for widget in QApplication.topLevelWidgets())
+    return {
+        "megabytes": process.memory_info().rss / 1e6,
+        "timers": timers,
+        "threads": threading.active_count(),
+        "descriptors": process.num_fds(),
+    }
+
+
+async def soak(window):
+    """Each turn is in one of 40 conversations. Resources are read in the same one, after it has come to rest."""
+    ids, samples, rng = [], {}, random.Random()
+    for number in range(1, 1001):
+        is_sampled = number % 100 == 0
+        window.navigator.new_chat() if len(ids) < 40 else window.navigator.open(
+            ids[0] if is_sampled else rng.choice(ids)
+        )
+        await turn(window, rest=0)
+        ids += [window.page.chat.id] * (len(ids) < 40)
+        if is_sampled:
+            await asyncio.sleep(0.6)
+            samples[number] = _resources()
+    middle, end = ([samples[n] for n in numbers] for numbers in ((400, 500), (900, 1000)))
+    return {
+        f"{name} {when}": statistics.mean(sample[name] for sample in part)
+        for name in samples[100]
+        for when, part in (("halfway", middle), ("at the end", end))
+    }
