@@ -184,11 +184,9 @@ def chat(conversation_id: str | None, **flags: Any) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print a list of objects.")
 def list_conversations(as_json: bool) -> None:
     """List conversations, newest first."""
-    from desktop_chat.cli.listing import current_summaries, print_summaries
-    from desktop_chat.cli.opening import opened_workspace
+    from desktop_chat.cli import listing
 
-    with opened_workspace() as (runner, workspace):
-        print_summaries(runner.run(current_summaries(workspace)), as_json=as_json)
+    listing.list_conversations(as_json=as_json)
 
 
 @cli.command(context_settings={"ignore_unknown_options": True})

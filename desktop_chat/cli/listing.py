@@ -1,25 +1,39 @@
 """Prints lists of conversations."""
 
 import sys
+import time
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
+from desktop_chat.cli.failures import explained
 from desktop_chat.cli.terminal import safe_json, say, write
 from desktop_chat.collector import collector_paused
+from desktop_chat.config.paths import home_folder
 from desktop_chat.conversation.jsontext import pretty
 from desktop_chat.conversation.tree import Summary
-from desktop_chat.workspace.workspace import Workspace
+from desktop_chat.workspace.browsing import current_summaries
+
+if TYPE_CHECKING:
+    from desktop_chat.workspace.workspace import Workspace
 
 
-async def current_summaries(workspace: Workspace) -> list[Summary]:
-    """After recovery, or a conversation whose process died would be listed as running."""
-    workspace.recover()
-    return sorted(workspace.summaries(), key=lambda summary: -summary.updated)
+def list_conversations(*, as_json: bool) -> None:
+    with explained(), collector_paused():
+        print_summaries(current_summaries(home_folder()), as_json=as_json)
 
 
-async def import_and_list(workspace: Workspace, path: Path, *, as_json: bool, shows_progress: bool) -> None:
+def heading(conversation_id: str, updated: float, title: str) -> str:
+    return f"{conversation_id}  {time.strftime('%Y-%m-%d %H:%M', time.localtime(updated))}  {title}\n"
+
+
+def iso_time(timestamp: float) -> str:
+    return datetime.fromtimestamp(timestamp).astimezone().isoformat(timespec="seconds")
+
+
+async def import_and_list(workspace: "Workspace", path: Path, *, as_json: bool, shows_progress: bool) -> None:
     from desktop_chat.workspace.import_process import PROGRESS_PREFIX
     from desktop_chat.workspace.importing import import_file
 
@@ -35,14 +49,8 @@ async def import_and_list(workspace: Workspace, path: Path, *, as_json: bool, sh
 
 
 def print_summaries(summaries: list[Summary], *, as_json: bool) -> None:
-    dated = [(summary, datetime.fromtimestamp(summary.updated).astimezone()) for summary in summaries]
     if as_json:
-        objects = [
-            {**msgspec.structs.asdict(summary), "updated": date.isoformat(timespec="seconds")}
-            for summary, date in dated
-        ]
+        objects = [{**msgspec.structs.asdict(item), "updated": iso_time(item.updated)} for item in summaries]
         print(safe_json(pretty(objects)))
     else:
-        write(
-            sys.stdout, "".join(f"{item.id}  {date:%Y-%m-%d %H:%M}  {item.title}\n" for item, date in dated)
-        )
+        write(sys.stdout, "".join(heading(item.id, item.updated, item.title) for item in summaries))

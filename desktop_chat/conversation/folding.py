@@ -12,6 +12,7 @@ _IGNORED = re.compile(
 # These have no decomposition.
 _PLAINER = dict(zip("đðłøħı‘’“”", "ddlohi''\"\"", strict=True)) | {"æ": "ae", "œ": "oe"}
 _HAS_PLAINER = re.compile(f"[{''.join(_PLAINER)}]")
+_STRETCH = 2000
 
 
 def fold(text: str) -> str:
@@ -26,7 +27,10 @@ class Folded:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self._folded = fold(text)
+        # In stretches, so that another thread gets its turn during a long text.
+        self._folded = "".join(
+            fold(text[start : start + _STRETCH]) for start in range(0, len(text), _STRETCH)
+        )
 
     def count(self, query: str) -> int:
         return self._folded.count(wanted) if (wanted := fold(query)) else 0
@@ -44,9 +48,9 @@ class Folded:
             return offset
         # Whole stretches are skipped first, so that a long text is folded once more, not once for each step.
         start = 0
-        while start + 2000 < len(text) and (length := len(fold(text[start : start + 2000]))) < offset:
-            start, offset = start + 2000, offset - length
-        ends = range(start, min(start + 2000, len(text)) + 1)
+        while start + _STRETCH < len(text) and (length := len(fold(text[start : start + _STRETCH]))) < offset:
+            start, offset = start + _STRETCH, offset - length
+        ends = range(start, min(start + _STRETCH, len(text)) + 1)
         return ends[bisect_right(ends, offset, key=lambda end: len(fold(text[start:end]))) - 1]
 
 

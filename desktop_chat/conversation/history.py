@@ -28,6 +28,8 @@ class History:
     thinking_left_out: list[int]
     left_behind: list[str]
     """What cannot travel to this provider, of the messages that go there for the first time."""
+    accepted: int = 0
+    """How many of the messages this account has already taken, exactly as they are now."""
 
 
 def sendable_history(
@@ -39,7 +41,7 @@ def sendable_history(
     abandoned = _abandoned_server_calls(kept)
     writer = _Writer(setup)
     journey = Journey(provider)
-    newly_out = []
+    newly_out, accepted = [], 0
     said: list[Block] = []
     for message, following in pairwise([*kept, None]):
         assert message is not None
@@ -60,9 +62,10 @@ def sendable_history(
         while following and following.role == "user" and content and blocks.is_thinking(content[-1]):
             content.pop()
         content = writer.with_legal_calls(content)
+        reply = message.reply
+        is_bound = reply is not None and reply.account == account and reply.prefix == writer.prefix
+        accepted = len(writer.messages) if is_bound else accepted
         if any(map(blocks.is_thinking, content)):
-            reply = message.reply
-            is_bound = reply is not None and (reply.account, reply.prefix) == (account, writer.prefix)
             is_valid = is_bound and journey.is_home(message) and _is_intact(message, content)
             if message.id in already_out or drop_thinking or not is_valid:
                 content = [block for block in content if not blocks.is_thinking(block)]
@@ -75,7 +78,7 @@ def sendable_history(
         writer.add_user([blocks.text_block(GO_ON)], clear_results=False)
     last_visit = max((message.id for message in branch if journey.is_home(message)), default=0)
     left_behind = dict.fromkeys(phrase for id_, phrase in journey.left_behind if id_ >= last_visit)
-    return History(writer.messages, writer.prefix, newly_out, list(left_behind))
+    return History(writer.messages, writer.prefix, newly_out, list(left_behind), accepted)
 
 
 def kept_messages(branch: Sequence[Message]) -> list[Message]:

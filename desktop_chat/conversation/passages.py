@@ -1,6 +1,7 @@
 """The text of a message that a search looks through."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from itertools import groupby
 from typing import Any, Literal, NamedTuple
@@ -12,6 +13,8 @@ from desktop_chat.conversation.messages import Message
 from desktop_chat.conversation.runs import Run
 
 Kind = Literal["title", "prompt", "attachment", "reply", "thinking", "call", "result"]
+_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4})+|\\["\\/nrt]')
+_SIMPLE_ESCAPES = {'\\"': '"', "\\n": "\n"}
 _READABLE_FIELDS = ("text", "title", "url", "content", "source", "data", "stdout", "stderr", "error_code")
 
 
@@ -71,13 +74,8 @@ def words_in(value: Any) -> str:
 
 def _unescaped(text: str) -> str:
     """In JSON, an escape would hide the word that it begins or is part of."""
-    if not text.startswith(("{", "[")) or "\\" not in text:
-        return text
-    try:
-        text = pretty(json.loads(text))
-    except (ValueError, RecursionError):
-        return text
-    return "\\".join(
-        part.replace("\\n", "\n").replace("\\t", "\t").replace("\\r", "").replace('\\"', '"')
-        for part in text.split("\\\\")
-    )
+    return _ESCAPES.sub(_character, text) if text.startswith(("{", "[")) and "\\" in text else text
+
+
+def _character(escape: re.Match[str]) -> str:
+    return _SIMPLE_ESCAPES.get(escape[0]) or str(json.loads(f'"{escape[0]}"'))

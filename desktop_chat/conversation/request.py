@@ -30,6 +30,18 @@ class Request:
     def settings(self) -> dict[str, Any]:
         return {name: value for name, value in self.body.items() if name not in _CONTENT}
 
+    @property
+    def unproven_part(self) -> dict[str, Any]:
+        """The body from the last turn that the API has taken. What comes before needs no second check."""
+        messages = self.history.messages
+        prompts = (
+            index
+            for index in reversed(range(self.history.accepted))
+            if messages[index]["role"] == "user"
+            and messages[index]["content"][0].get("type") != "tool_result"
+        )
+        return {**self.body, "messages": messages[next(prompts, 0) :]}
+
     def with_settings(self, settings: dict[str, Any]) -> "Request":
         content = {name: value for name, value in self.body.items() if name in _CONTENT}
         return replace(self, body=content | settings)

@@ -100,5 +100,7 @@ class Run(Struct, omit_defaults=True, kw_only=True):
 
 
 def byte_count(content: list[Block]) -> int:
-    text = text_of(content).encode(errors="replace")
-    return len(text) + sum(len(to_wire(block)) for block in content if block.get("type") != "text")
+    text = text_of(content)
+    return len(text if text.isascii() else text.encode(errors="replace")) + sum(
+        len(to_wire(block)) for block in content if block.get("type") != "text"
+    )

@@ -128,18 +128,25 @@ class LiveReply:
             written = _join_surrogate_pairs("".join(self._arguments[position]))
             if not written.strip():
                 del self._arguments[position]
-            elif not problem_with_arguments(written):
-                block["input"] = jsontext.parse(written)
+            elif isinstance(arguments := _arguments_or_problem(written), dict):
+                block["input"] = arguments
                 del self._arguments[position]
 
 
 def _join_surrogate_pairs(text: str) -> str:
     """A server may split an emoji's two halves across deltas."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+    return (
+        text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+    )
+
+
+def _arguments_or_problem(written: str) -> dict[str, Any] | str:
+    try:
+        value = jsontext.parse(written)
+    except ValueError as error:
+        return str(error)
+    return value if isinstance(value, dict) else "they are not a JSON object"
 
 
 def problem_with_arguments(written: str) -> str | None:
-    try:
-        return None if isinstance(jsontext.parse(written), dict) else "they are not a JSON object"
-    except ValueError as error:
-        return str(error)
+    return found if isinstance(found := _arguments_or_problem(written), str) else None

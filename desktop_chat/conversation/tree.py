@@ -133,6 +133,13 @@ class Conversation:
     def remember(self, messages: list[Message]) -> None:
         self._messages.update((message.id, message) for message in messages)
 
+    def has_read_runs(self, reply_id: int) -> bool:
+        return reply_id in self._runs
+
+    def remember_runs(self, reply_id: int, runs: list[Run]) -> None:
+        """Those in memory may be newer."""
+        self._runs.setdefault(reply_id, runs)
+
     def backwards(self) -> Iterator[Message]:
         return map(self.message, reversed(self.branch))
 

@@ -24,6 +24,8 @@ from desktop_chat.conversation.tree import Conversation
 from desktop_chat.store.records import ConversationRecords
 from desktop_chat.tools.output import prepare_result
 
+LARGE_READ_AHEAD = 8
+
 
 class Journal:
     def __init__(
@@ -52,6 +54,10 @@ class Journal:
         return Message(
             id=conversation.next_id, parent=conversation.head, role="assistant", content=content, reply=reply
         )
+
+    def begin_commit(self) -> None:
+        self.records.save_progress(self.conversation)
+        self.records.begin_commit()
 
     async def commit(self) -> None:
         self.records.save_progress(self.conversation)
@@ -175,6 +181,19 @@ class Journal:
         conversation = self.conversation
         conversation.remember(await self.records.messages(conversation.unread(message_ids)))
         return [conversation.message(message_id) for message_id in message_ids]
+
+    def unread_large(self) -> tuple[list[int], list[int]]:
+        """The newest few, of messages and of replies' runs."""
+        messages, replies = (ids[:LARGE_READ_AHEAD] for ids in self.records.large())
+        conversation = self.conversation
+        known = [id_ for id_ in messages if id_ < conversation.next_id]
+        return conversation.unread(known), [id_ for id_ in replies if not conversation.has_read_runs(id_)]
+
+    async def read_large(self) -> None:
+        conversation, (messages, replies) = self.conversation, self.unread_large()
+        await self.messages(messages)
+        for reply_id in replies:
+            conversation.remember_runs(reply_id, await self.records.runs_in_thread(reply_id))
 
     def begin_attempt(self, **fields: Any) -> Attempt:
         conversation = self.conversation

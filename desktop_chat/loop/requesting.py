@@ -56,9 +56,14 @@ def begin_recording(journal: Journal, backend: Backend, request: Request, **fiel
 
 
 async def send(journal: Journal, backend: Backend, recording: Recording, request: Request) -> None:
+    journal.begin_commit()
+    # Only the whole request gives a problem its right path.
+    problems = await asyncio.to_thread(
+        lambda: rules.check(request.unproven_part) and rules.check(request.body)
+    )
     # The results that this request carries are safe on disk before it leaves.
-    await journal.commit()
-    if problems := await asyncio.to_thread(rules.check, request.body):
+    await journal.records.commit()
+    if problems:
         text = "The request was not sent, as the API would reject it."
         remedy = Remedy.USE_AUTO if problems[0].path == "tool_choice" else Remedy.OPTIONS
         raise RequestError(text, " ".join(map(str, problems[:3])), remedy, Remedy.RETRY)

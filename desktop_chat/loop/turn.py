@@ -54,6 +54,7 @@ class Turn:
                 return
 
     async def _next_reply(self) -> Message | None:
+        self._journal.begin_commit()
         request = await self.next_request()
         self._drop_thinking = False
         is_short = self._conversation.last_turn()[0].typed is not None

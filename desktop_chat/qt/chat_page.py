@@ -83,7 +83,7 @@ class ChatPage(QWidget):
         self.rules.removed.connect(self.debug.remove_rule)
         host.retry_requested.connect(self._retry)
         host.edit_requested.connect(lambda id_: self.composer.begin_edit(self.chat.conversation.message(id_)))
-        self.composer.sent.connect(self.transcript.scroll_to_end)
+        self.composer.sent.connect(self.transcript.follow)
         self.composer.options_requested.connect(lambda: self.open_options())
         self.composer.editor.paged.connect(self.transcript.scroll_pages)
         self.transcript.typed.connect(self.composer.take_key)

@@ -1,6 +1,6 @@
 """Which conversation is open, and the actions that change that."""
 
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -12,6 +12,8 @@ from desktop_chat.workspace.desk import Desk
 from desktop_chat.workspace.workspace import Workspace
 
 OTHER_PROCESSES_MILLISECONDS = 3000
+BURST_MILLISECONDS = 30
+"""A turn's events come several at a time. Drawing after each would hold up the request that follows them."""
 
 
 class Navigator(QObject):
@@ -25,9 +27,10 @@ class Navigator(QObject):
     def __init__(self, workspace: Workspace, desk: Desk, tasks: Tasks) -> None:
         super().__init__()
         self._desk = desk
+        self._wanted = desk.chat
         self._workspace, self._tasks = workspace, tasks
         self._data_version = workspace.store.data_version()
-        self._burst = QTimer(self, singleShot=True, interval=0)
+        self._burst = QTimer(self, singleShot=True)
         self._burst.timeout.connect(self.changed)
         self._burst.timeout.connect(self.remember)
         self._watch = QTimer(self, interval=OTHER_PROCESSES_MILLISECONDS)
@@ -45,16 +48,29 @@ class Navigator(QObject):
     def _hear(self, chat: Chat, event: Event) -> None:
         if chat is self.chat:
             self.happened.emit(event)
-        if not isinstance(event, ReplyGrew):
-            self._burst.start()
+        if not isinstance(event, ReplyGrew) and not self._burst.isActive():
+            self._burst.start(BURST_MILLISECONDS)
 
     def show(self, chat: Chat) -> None:
-        self._desk.chat = chat
+        self._desk.chat = self._wanted = chat
         self.opened.emit(chat)
-        self._burst.start()
+        self._burst.start(0)
 
-    def open(self, conversation_id: str) -> None:
-        self.show(self._workspace.open(conversation_id))
+    def open(self, conversation_id: str, then: Callable[[], object] = lambda: None) -> None:
+        """At once, unless it has records so large that reading them here would freeze the window."""
+        chat = self._wanted = self._workspace.open(conversation_id)
+
+        async def read_and_show() -> None:
+            await chat.journal.read_large()
+            if self._wanted is chat:
+                self.show(chat)
+                then()
+
+        if any(chat.journal.unread_large()):
+            self._tasks.start(read_and_show())
+        else:
+            self.show(chat)
+            then()
 
     def new_chat(self) -> None:
         self.show(self._desk.blank)
@@ -89,7 +105,7 @@ class Navigator(QObject):
     def _start(self, work: Coroutine[Any, Any, None]) -> None:
         async def work_and_tell() -> None:
             await work
-            self._burst.start()
+            self._burst.start(0)
 
         self._tasks.start(work_and_tell())
 
@@ -100,7 +116,7 @@ class Navigator(QObject):
         if version != self._data_version:
             self._data_version = version
             self.chat.refresh()
-            self._burst.start()
+            self._burst.start(0)
 
     def stop(self) -> None:
         self._workspace.listeners.remove(self._hear)

@@ -36,7 +36,7 @@ from desktop_chat.workspace.logs import log_path
 from desktop_chat.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from desktop_chat.workspace.searching import Hit
+    from desktop_chat.workspace.hits import Hit
 
 INDEX_AFTER_MILLISECONDS = 2000
 
@@ -93,7 +93,7 @@ class MainWindow(QMainWindow):
         sidebar.listing.renamed.connect(navigator.rename)
         sidebar.delete_requested.connect(navigator.delete)
         sidebar.pin_requested.connect(navigator.toggle_pin)
-        sidebar.search.chosen.connect(self._show_hit)
+        sidebar.search.chosen.connect(self._open_hit)
         sidebar.search.left.connect(page.finding.dismiss)
         sidebar.search.left.connect(page.composer.editor.setFocus)
         self._indexing.timeout.connect(sidebar.search.keep_index_current)
@@ -115,7 +115,7 @@ class MainWindow(QMainWindow):
         self.menus.backups_requested.connect(self.backups.open_dialog)
         self.backups.restored.connect(navigator.open)
         page.welcome.log_requested.connect(self.opener.choose)
-        self.opener.opened.connect(self._show_import)
+        self.opener.opened.connect(lambda id_: navigator.open(id_, self._show_problems))
         for target in (self, page.composer.editor.viewport()):
             self.drops.accept_drops_on(target)
         self.drops.opened.connect(self.opener.open)
@@ -141,9 +141,13 @@ class MainWindow(QMainWindow):
         if not is_browsing or not chat.is_saved:
             self.page.composer.editor.setFocus()
 
-    def _show_hit(self, conversation_id: str, hit: "Hit | None") -> None:
-        if conversation_id != self.page.chat.id:
-            self.navigator.open(conversation_id)
+    def _open_hit(self, conversation_id: str, hit: "Hit | None") -> None:
+        if conversation_id == self.page.chat.id:
+            self._show_hit(hit)
+        else:
+            self.navigator.open(conversation_id, partial(self._show_hit, hit))
+
+    def _show_hit(self, hit: "Hit | None") -> None:
         self.banner.withdraw_passing_remark()
         try:
             if hit:
@@ -162,8 +166,7 @@ class MainWindow(QMainWindow):
         else:
             self.opener.open(source)
 
-    def _show_import(self, conversation_id: str) -> None:
-        self.navigator.open(conversation_id)
+    def _show_problems(self) -> None:
         if self.page.chat.conversation.summary.problems:
             self.page.problems_requested.emit()
 

@@ -1,17 +1,17 @@
-"""The SQLite file. Reads happen where they are asked for; writes happen in order on one thread."""
+"""The SQLite file. Reads happen where they are asked for; writes happen in order on one thread.
 
-import asyncio
+asyncio and filelock are imported late: they would be a third of the time that a command needs only to read.
+"""
+
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-from filelock import FileLock
-
-from desktop_chat.store.schema import migrate
+from desktop_chat.store.schema import is_current, migrate
 
 T = TypeVar("T")
 Change = Callable[[sqlite3.Connection], object]
@@ -31,9 +31,12 @@ class Database:
             if not path.exists():
                 path.touch(mode=0o600)
             self._writer = connections.enter_context(closing(self._connect()))
-            # SQLite does not wait for others when it turns WAL on.
-            with FileLock(path.with_suffix(".lock"), mode=0o600):
-                migrate(self._writer, path)
+            if not is_current(self._writer):
+                from filelock import FileLock
+
+                # SQLite does not wait for others when it turns WAL on.
+                with FileLock(path.with_suffix(".lock"), mode=0o600):
+                    migrate(self._writer, path)
             self._reader = connections.enter_context(closing(self._connect()))
             self._connections = connections.pop_all()
 
@@ -63,7 +66,14 @@ class Database:
         finally:
             self._reader.rollback()
 
+    def query(self, query: Callable[[sqlite3.Connection], T]) -> T:
+        """Blocks."""
+        with self._explained("read"):
+            return query(self._reader)
+
     async def read_in_thread(self, query: Callable[[sqlite3.Connection], T]) -> T:
+        import asyncio
+
         with self._explained("read"):
             return await asyncio.wrap_future(self._thread.submit(query, self._writer))
 
@@ -74,15 +84,27 @@ class Database:
     def queue_sql(self, sql: str, parameters: Sequence[object]) -> None:
         self.queue(lambda db: db.execute(sql, parameters))
 
-    async def commit(self) -> None:
+    def begin_commit(self) -> Future[sqlite3.Error | None]:
         """Saves what is queued. After a failure such as a full disk, the next commit tries it again."""
         changes, self._queued = self._queued, []
-        saving = asyncio.wrap_future(self._thread.submit(self._write, changes))
+        return self._thread.submit(self._write, changes)
+
+    def change_now(self, change: Change) -> None:
+        self.queue(change)
+        self._raise_any(self.begin_commit().result())
+
+    def _raise_any(self, error: sqlite3.Error | None) -> None:
+        with self._explained("save to"):
+            if error:
+                raise error
+
+    async def commit(self) -> None:
+        import asyncio
+
+        saving = asyncio.wrap_future(self.begin_commit())
         # Waiting this way lets the write finish even if the caller is cancelled.
         await asyncio.wait([saving])
-        with self._explained("save to"):
-            if error := saving.result():
-                raise error
+        self._raise_any(saving.result())
 
     def _write(self, changes: list[Change]) -> sqlite3.Error | None:
         changes, self._unsaved = self._unsaved + changes, []

@@ -26,6 +26,7 @@ from desktop_chat.store.database import Database, StoreError
 T = TypeVar("T")
 
 SUMMARY_COLUMNS = "id, title, updated, status, calls, failed_calls, problems, cost, unpriced, is_pinned"
+_RUNS = "SELECT record FROM runs WHERE conversation = ? AND message = ? ORDER BY id"
 
 
 def summary_from(row: Sequence[Any]) -> Summary:
@@ -44,8 +45,11 @@ def _damage_explained() -> Iterator[None]:
 
 def from_storage(data: bytes | str, kind: type[T]) -> T:
     with _damage_explained():
-        # The standard parser, unlike msgspec's, reads escaped lone surrogates.
-        return msgspec.convert(json.loads(data), kind, str_keys=True)
+        try:
+            return msgspec.json.decode(data, type=kind)
+        except msgspec.DecodeError:
+            # The standard parser is slower, but reads escaped lone surrogates.
+            return msgspec.convert(json.loads(data), kind, str_keys=True)
 
 
 class ConversationRecords:
@@ -87,10 +91,21 @@ class ConversationRecords:
         return from_storage(record, Message)
 
     def runs(self, reply_id: int) -> list[Run]:
-        rows = self._read(
-            "SELECT record FROM runs WHERE conversation = ? AND message = ? ORDER BY id", reply_id
+        return [from_storage(record, Run) for (record,) in self._read(_RUNS, reply_id)]
+
+    def large(self) -> tuple[list[int], list[int]]:
+        """Messages, and replies with runs, that take too long to read between two frames. Newest first."""
+        sql = "SELECT {0} FROM {1} INDEXED BY large_{1} WHERE conversation = ? AND length(record) > 1000000"
+        messages, replies = (
+            sorted({id_ for (id_,) in self._read(sql.format(*names))}, reverse=True)
+            for names in (("id", "messages"), ("message", "runs"))
         )
-        return [from_storage(record, Run) for (record,) in rows]
+        return messages, replies
+
+    async def runs_in_thread(self, reply_id: int) -> list[Run]:
+        return await self._database.read_in_thread(
+            lambda db: [from_storage(record, Run) for (record,) in db.execute(_RUNS, (self._id, reply_id))]
+        )
 
     def attempts(self, parent_id: int) -> list[Attempt]:
         sql = "SELECT record FROM attempts WHERE conversation = ? AND parent = ? ORDER BY id"
@@ -245,6 +260,10 @@ class ConversationRecords:
         self._database.queue(
             lambda db: db.execute(sql, (self._id, attempt_id, bodies.compress(raw), to_storage(events)))
         )
+
+    def begin_commit(self) -> None:
+        """Does not wait. The next `commit` does, and reports a failure."""
+        self._database.begin_commit()
 
     async def commit(self) -> None:
         await self._database.commit()

@@ -3,8 +3,6 @@
 import sqlite3
 from pathlib import Path
 
-from desktop_chat.store.backup_folder import back_up_before_upgrade
-
 APPLICATION_ID = 0x44436874
 
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
@@ -47,6 +45,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE TABLE state (name TEXT PRIMARY KEY, value BLOB NOT NULL)",
     ),
     (
+        "CREATE INDEX large_messages ON messages (conversation, id) WHERE length(record) > 1000000",
+        "CREATE INDEX large_runs ON runs (conversation, message) WHERE length(record) > 1000000",
         "ALTER TABLE conversations ADD COLUMN is_pinned INTEGER NOT NULL DEFAULT 0",
         "CREATE INDEX conversations_pinned_first ON conversations (deleted, is_pinned, updated)",
         "DROP INDEX conversations_by_date",
@@ -80,12 +80,18 @@ class UnknownFormatError(sqlite3.DatabaseError):
     pass
 
 
+def is_current(db: sqlite3.Connection) -> bool:
+    return _version(db) == len(MIGRATIONS)
+
+
 def migrate(db: sqlite3.Connection, path: Path) -> None:
     """Brings the file up to date, after a backup. A file that is not ours, or is too new, is not touched."""
     version = _version(db)
     if version == len(MIGRATIONS):
         return
     if version:
+        from desktop_chat.store.backup_folder import back_up_before_upgrade
+
         back_up_before_upgrade(db, path.parent)
     db.execute("PRAGMA journal_mode = WAL")
     with db:

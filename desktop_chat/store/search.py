@@ -114,7 +114,7 @@ def passages_in(db: sqlite3.Connection, conversation: str, message_ids: list[int
     return [passage for (record,) in rows for passage in _passages(db, conversation, record)]
 
 
-def search(db: sqlite3.Connection, query: str, limit: int, each: int) -> list[Found]:
+def search(db: sqlite3.Connection, query: str, limit: int, each: int = 3) -> list[Found]:
     """The newest conversations with a passage that has every word of the query, or a word that begins so."""
     terms = [tokens for word in well_formed(query).split()[:MAX_TERMS] if (tokens := _tokens(word))]
     if not terms:

@@ -6,20 +6,23 @@ import time
 from collections.abc import Callable
 from datetime import date
 from pathlib import Path
-from typing import Any, TypeVar
-
-from filelock import BaseFileLock, FileLock
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from desktop_chat.conversation.jsontext import to_storage
 from desktop_chat.conversation.tree import Summary
-from desktop_chat.store.database import Database
+from desktop_chat.store.database import Change, Database
 from desktop_chat.store.records import SUMMARY_COLUMNS, ConversationRecords, from_storage, summary_from
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 T = TypeVar("T")
 
 DATABASE = "conversations.db"
 NEXT_UNINDEXED = """SELECT number, id, indexed_up_to, title FROM search_scopes
     CROSS JOIN conversations ON id = conversation WHERE is_behind AND +deleted IS NULL LIMIT 1"""
+WRITERS_GAP = 0.005
+"""Between batches. SQLite has no queue for writers, so others get their turn only in a gap."""
 UNDO_SECONDS = 24 * 3600
 """How long a deleted conversation outlives a window that crashed before it could purge it."""
 
@@ -32,8 +35,10 @@ class Store:
     def records(self, conversation_id: str) -> ConversationRecords:
         return ConversationRecords(self._database, conversation_id)
 
-    def lock(self, conversation_id: str) -> BaseFileLock:
+    def lock(self, conversation_id: str) -> "BaseFileLock":
         """The OS lock that a process holds while it changes a conversation's history."""
+        from filelock import FileLock
+
         return FileLock(
             self._locks / f"{conversation_id}.lock", mode=0o600, blocking=False, thread_local=False
         )
@@ -46,6 +51,14 @@ class Store:
 
     def has_unindexed(self) -> bool:
         return bool(self._database.read(NEXT_UNINDEXED))
+
+    def query(self, query: Callable[[sqlite3.Connection], T]) -> T:
+        return self._database.query(query)
+
+    def change_now(self, change: Change) -> None:
+        """Blocks."""
+        self._database.change_now(change)
+        time.sleep(WRITERS_GAP)
 
     def spent_since(self, day: date) -> float:
         return float(self._database.read("SELECT total(cost) FROM spending WHERE day >= ?", str(day))[0][0])

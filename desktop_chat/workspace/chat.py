@@ -328,7 +328,7 @@ class Chat:
             self.journal.rounds, self._may_overspend = 0, may_overspend
 
         async def work() -> None:
-            await self.journal.commit()
+            self.journal.begin_commit()
             await self.toolbox.ready()
             await self._turn(drop_thinking=drop_thinking).run()
             while (queued := self.queued) and unfinished_notice(self.conversation) is None:

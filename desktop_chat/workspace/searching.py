@@ -1,46 +1,17 @@
 """Search across conversations, and find within one."""
 
 import asyncio
-import re
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from desktop_chat.conversation.folding import Folded, markdown_forms
 from desktop_chat.conversation.messages import Message
-from desktop_chat.conversation.passages import Kind, Passage, passages_of
+from desktop_chat.conversation.passages import Passage, passages_of
 from desktop_chat.store import search
 from desktop_chat.store.database import Database
-from desktop_chat.store.store import DATABASE
-
-SNIPPET_BEFORE, SNIPPET_LENGTH = 24, 160
-KIND_NAMES: dict[Kind, str] = {
-    "title": "Title",
-    "prompt": "You",
-    "attachment": "Attachment",
-    "reply": "Reply",
-    "thinking": "Thinking",
-    "call": "Call",
-    "result": "Result",
-}
-
-
-class Hit(NamedTuple):
-    message: int
-    position: int
-    kind: Kind
-    snippet: str
-    term: str
-    """The part of the query that the snippet is about."""
-
-
-class Result(NamedTuple):
-    id: str
-    title: str
-    updated: float
-    matches: int
-    hits: list[Hit]
+from desktop_chat.store.store import DATABASE, WRITERS_GAP
+from desktop_chat.workspace.hits import Result, results_of
 
 
 class Searcher:
@@ -57,17 +28,13 @@ class Searcher:
             batches -= 1
             self._database.queue(search.index_some)
             await self._database.commit()
-            # SQLite has no queue for writers, so others get their turn only in a gap.
-            await asyncio.sleep(0.005)
+            await asyncio.sleep(WRITERS_GAP)
         return True
 
     async def search(self, query: str, limit: int = -1, each: int = 3) -> list[Result]:
         """Newest first, of what is indexed. `limit` counts conversations, and `each` their hits."""
         return await self._database.read_in_thread(
-            lambda db: [
-                Result(*found[:4], [_hit(passage, query) for passage in found.passages])
-                for found in search.search(db, query, limit, each)
-            ]
+            lambda db: results_of(search.search(db, query, limit, each), query)
         )
 
     async def passages(self, conversation_id: str, message_ids: list[int]) -> list[Passage]:
@@ -76,22 +43,6 @@ class Searcher:
 
     def close(self) -> None:
         self._database.close()
-
-
-def _hit(passage: Passage, query: str) -> Hit:
-    text, start, term = Folded(passage.text), 0, query.split()[0]
-    for candidate in (query.strip(), *sorted(query.split(), key=len, reverse=True)):
-        if span := next(text.spans(candidate), None):
-            start, term = span[0], candidate
-            break
-    begin = max(0, start - SNIPPET_BEFORE)
-    # A snippet begins with a whole word.
-    if begin and (gap := re.search(r"\s", passage.text[begin:start])):
-        begin += gap.end()
-    shown = passage.text[begin : begin + SNIPPET_LENGTH]
-    shown = " ".join((shown.replace("**", "") if passage.kind == "reply" else shown).split())
-    snippet = "…" * (begin > 0) + shown + "…" * (begin + SNIPPET_LENGTH < len(passage.text))
-    return Hit(passage.message, passage.position, passage.kind, snippet, term)
 
 
 class Finder:

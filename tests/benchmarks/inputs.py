@@ -55,7 +55,9 @@ def stored(home, fill, variables=None):
     async def run():
         workspace = Workspace(home)
         try:
-            return await fill(workspace)
+            filled = await fill(workspace)
+            await workspace.searcher.catch_up()
+            return filled
         finally:
             await workspace.close()
 

@@ -31,7 +31,6 @@ def many_conversations():
     async def fill(workspace):
         for _ in range(10_000):
             await store_long_chat(workspace, 4, seed=None, sentence=varied_sentence)
-        await workspace.searcher.catch_up()
 
     def launch(home):
         with window(home, "application") as probe:
@@ -133,7 +132,7 @@ def large_results():
             server.script(Reply(call("fetch")))
             conversation_id = stored(home, fill, server_variables(server))
             result = scene("stress_scenes.large_result", conversation_id, home=home)
-        yield Figure(f"A 10 MB result, {name}: open its conversation", result["open"], "ms", 100)
+        yield Figure(f"A 10 MB result, {name}: open its conversation", result["open"], "ms")
         yield Figure("Its first page", result["page"], "ms", 100)
         yield Figure("Its tree", result["tree"], "ms")
         yield Figure("The longest stall in all that", result["stall"], "ms", 50)

@@ -17,7 +17,7 @@ from tests.benchmarks.scenes import painted, stalls, turn
 
 
 async def _latencies(window, action, count=300):
-    """The 99th percentile from when an input is due to the end of its paint, so waiting for its turn counts."""
+    """The 99th percentile from when an input is due to the end of its paint, waiting included."""
     times, rng = [], random.Random()
     for number in range(count):
         gap = rng.randint(8, 19)
@@ -93,7 +93,11 @@ async def large_stream(window):
 
 async def large_result(window, conversation_id):
     with stalls() as gaps:
-        opening = painted(window, lambda: window.navigator.open(conversation_id))
+        start, opened = time.perf_counter(), asyncio.Event()
+        window.navigator.open(conversation_id, opened.set)
+        await opened.wait()
+        window.repaint()
+        opening = (time.perf_counter() - start) * 1000
         await asyncio.sleep(0.1)
         card = window.page.transcript.findChild(CallWidget)
         page = painted(window, card.result.header.click)
@@ -136,7 +140,7 @@ def _resources():
 
 
 async def soak(window):
-    """Each turn is in one of 40 conversations. Resources are read in the same one, after it has come to rest."""
+    """Each turn is in one of 40 conversations. Resources are always read in the same one, at rest."""
     ids, samples, rng = [], {}, random.Random()
     for number in range(1, 1001):
         is_sampled = number % 100 == 0

@@ -160,3 +160,24 @@ async def test_an_open_panel_survives_scrolling_away_and_switching_chats(user, s
     user.transcript.setFocus()
     await user.press("Home")
     assert "tool_use_id" in shown(user.cards[0].result.viewer)
+
+
+async def test_a_very_large_json_result_opens_as_written_and_as_a_tree(user, open_window, server):
+    rows = [{"id": number, "text": "é" * 100} for number in range(12_000)]
+    add_tool(user.workspace, "rows", returning(json.dumps({"big": {"rows": rows}, "odd": 10**400})))
+    server.script(Reply(call("rows")))
+    await user.ask()
+    first = user.chat.id
+    await user.press("Ctrl+N")
+    user = await open_window.restart(user)
+    user.window.navigator.open(first)
+    assert user.chat.id != first
+    await user.sees("tool_result")
+    viewer = await user.open_panel(user.cards[0].result)
+    assert viewer.pages.text.startswith('{"big": {"rows": [{"id": 0')
+    viewer.choose("Tree")
+    item = viewer.tree.topLevelItem(0)
+    for index in (0, -1, -1, -1, 0):
+        item.setExpanded(True)
+        item = item.child(index % item.childCount())
+    assert (item.text(0), item.text(1)) == ("id", "11999") and viewer.tree.topLevelItemCount() == 2

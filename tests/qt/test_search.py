@@ -12,6 +12,7 @@ from tests.support.window import labels, until
 
 
 async def type_into(user, field, text):
+    await user.drawn()
     field.selectAll()
     field.insert(text)
     await user.tasks.finish(patience=30)

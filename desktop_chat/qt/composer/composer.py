@@ -31,6 +31,7 @@ class Composer(QFrame):
         self.setObjectName("composer")
         self._chat = chat
         self._tasks = tasks
+        self._prepared: Chat | None = None
         self.editor = MessageEditor()
         self.tray = Tray(lambda: self._chat, tasks)
         self.waiting = WaitingList()
@@ -190,6 +191,10 @@ class Composer(QFrame):
         # Not restarted, so that steady typing is saved too.
         if not self._draft_timer.isActive():
             self._draft_timer.start()
+        # The request will need the whole history, so it is read while the message is being typed.
+        if self._chat is not self._prepared and self.editor.document().isModified():
+            self._prepared = self._chat
+            self._tasks.start(self._chat.journal.messages(self._chat.conversation.branch[:]))
 
     def _tray_changed(self) -> None:
         self.refresh()

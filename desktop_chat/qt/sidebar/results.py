@@ -13,7 +13,7 @@ from desktop_chat.qt.sidebar.listing import Index, draw_highlight
 from desktop_chat.qt.viewer.text_pages import utf16_length
 
 if TYPE_CHECKING:
-    from desktop_chat.workspace.searching import Hit, Result
+    from desktop_chat.workspace.hits import Hit, Result
 
 
 class Item(NamedTuple):
@@ -32,7 +32,7 @@ class ResultList(QAbstractListModel):
         self.items: list[Item] = []
 
     def set_results(self, query: str, results: "list[Result]") -> None:
-        from desktop_chat.workspace.searching import KIND_NAMES
+        from desktop_chat.workspace.hits import KIND_NAMES
 
         items = []
         for result in results:

@@ -22,6 +22,7 @@ from desktop_chat.conversation.runs import Run
 from desktop_chat.conversation.wording import one_line
 from desktop_chat.qt import controls, theme
 from desktop_chat.qt.debug.json_editor import GrowingEditor
+from desktop_chat.qt.navigator import BURST_MILLISECONDS
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.transcript.memory import Memory
 from desktop_chat.qt.transcript.model import Place, TranscriptModel
@@ -88,9 +89,13 @@ class Transcript(Scroller):
         if isinstance(event, BranchChanged):
             self.selection.clear()
         since_frame = int((time.monotonic() - self._last_frame) * 1000)
-        self.lay_out_soon(
-            max(0, FRAME_MILLISECONDS - since_frame) if isinstance(event, ReplyGrew | RunChanged) else 0
-        )
+        wait = FRAME_MILLISECONDS - since_frame if isinstance(event, ReplyGrew | RunChanged) else 0
+        self.lay_out_soon(0 if isinstance(event, BranchChanged) else max(wait, BURST_MILLISECONDS))
+
+    def follow(self) -> None:
+        """Goes to the end with the next change."""
+        self.position.is_following, self.is_held = True, False
+        self.lay_out_soon(BURST_MILLISECONDS)
 
     def restyle(self) -> None:
         self._jump.setIcon(theme.icon("down"))

@@ -2,13 +2,16 @@
 
 from typing import Any
 
+from msgspec import Raw
+from msgspec.json import decode
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from desktop_chat.conversation.jsontext import pretty, to_wire, well_formed
-from desktop_chat.conversation.wording import counted
+from desktop_chat.conversation.jsontext import to_wire, well_formed
+from desktop_chat.conversation.wording import counted, size
 from desktop_chat.qt import controls, theme
+from desktop_chat.qt.viewer.payload import LARGE, json_text
 from desktop_chat.qt.viewer.text_pages import MAX_HEIGHT
 
 GROUP = 100
@@ -18,22 +21,26 @@ OPEN_AT_FIRST = 14
 
 class _Item(QTreeWidgetItem):
     def __init__(self, name: str, value: Any, span: range | None = None) -> None:
+        value = _parsed(value)
         super().__init__([well_formed(name[:200]), "" if span else _summary(value)])
         self.value = value
         self.span = span or range(len(value) if isinstance(value, dict | list) else 0)
         colors = theme.colors()
         self.setForeground(0, QColor(colors.muted if span else colors.keyword))
-        is_container = isinstance(value, dict | list)
+        is_container = isinstance(value, dict | list | Raw)
         self.setForeground(
             1,
             QColor(
                 colors.muted if is_container else colors.good if isinstance(value, str) else colors.number
             ),
         )
-        if self.span:
+        if self.span or isinstance(value, Raw):
             self.setChildIndicatorPolicy(QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator)
 
     def children(self) -> list[QTreeWidgetItem]:
+        if isinstance(self.value, Raw):
+            self.value = decode(self.value, type=dict[str, Raw] | list[Raw])
+            self.span = range(len(self.value))
         span, step = self.span, 1
         while len(span) > GROUP * step:
             step *= GROUP
@@ -44,7 +51,20 @@ class _Item(QTreeWidgetItem):
         return [_Item(str(key), self.value[key]) for key in keys]
 
 
+def _parsed(value: Any) -> Any:
+    """A large object or list stays unparsed until it is opened."""
+    if not isinstance(value, Raw) or (len(value) > LARGE // 10 and bytes(memoryview(value)[:1]) in b"{["):
+        return value
+    try:
+        return decode(value)
+    except ValueError:
+        # A number that is out of range.
+        return bytes(value).decode()
+
+
 def _summary(value: Any) -> str:
+    if isinstance(value, Raw):
+        return ("{%s}" if bytes(memoryview(value)[:1]) == b"{" else "[%s]") % size(len(value))
     if isinstance(value, dict):
         return "{" + counted(len(value), "key") + "}"
     if isinstance(value, list):
@@ -82,7 +102,7 @@ class JsonTree(QTreeWidget):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         item = self.currentItem()
         if event.matches(QKeySequence.StandardKey.Copy) and isinstance(item, _Item):
-            controls.copy(item.value if isinstance(item.value, str) else pretty(item.value))
+            controls.copy(item.value if isinstance(item.value, str) else json_text(item.value))
         else:
             super().keyPressEvent(event)
 

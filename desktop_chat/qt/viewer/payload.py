@@ -9,6 +9,13 @@ from desktop_chat.conversation import jsontext
 from desktop_chat.conversation.blocks import Block
 from desktop_chat.conversation.passages import words_in
 
+LARGE = 300_000
+"""JSON of more characters is shown as it was written, and its tree is parsed a level at a time."""
+
+
+def json_text(value: Any) -> str:
+    return bytes(value).decode() if isinstance(value, msgspec.Raw) else jsontext.pretty(value)
+
 
 class Payload:
     """A JSON value. Its subclasses read better for one kind of value."""
@@ -107,20 +114,27 @@ class ContentPayload(Payload):
 
     @cached_property
     def value(self) -> Any:
-        if self._plain[:100].lstrip()[:1] not in ("{", "["):
+        if not self._looks_like_json:
             return self._content
         try:
+            if len(self._plain) > LARGE:
+                return msgspec.json.decode(self._plain, type=msgspec.Raw)
             return jsontext.parse(self._plain)
-        except ValueError:
+        except (ValueError, RecursionError):
             return self._content
 
     @property
+    def _looks_like_json(self) -> bool:
+        return self._plain[:100].lstrip()[:1] in ("{", "[")
+
+    @property
     def is_json(self) -> bool:
-        return self.value is not self._content
+        return self._looks_like_json if len(self._plain) > LARGE else self.value is not self._content
 
     @cached_property
     def text(self) -> str:
-        return msgspec.json.format(self._plain, indent=2) if self.is_json else self._plain
+        is_indented = self.is_json and len(self._plain) <= LARGE
+        return msgspec.json.format(self._plain, indent=2) if is_indented else self._plain
 
     @cached_property
     def images(self) -> list[Block]:

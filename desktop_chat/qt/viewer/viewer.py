@@ -8,13 +8,12 @@ from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from desktop_chat.conversation.folding import Folded
-from desktop_chat.conversation.jsontext import pretty
 from desktop_chat.qt import controls
 from desktop_chat.qt.flow import Flow
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.viewer.find_bar import FindBar
 from desktop_chat.qt.viewer.json_tree import JsonTree
-from desktop_chat.qt.viewer.payload import Payload
+from desktop_chat.qt.viewer.payload import Payload, json_text
 from desktop_chat.qt.viewer.pictures import Picture
 from desktop_chat.qt.viewer.text_pages import Reading, TextPages
 
@@ -96,7 +95,7 @@ class Viewer(QWidget):
 
     def _copied_text(self) -> str:
         if self._state.view == "Tree":
-            return pretty(self._payload.value)
+            return json_text(self._payload.value)
         return self._payload.raw_text if self._state.view == "Raw" else self._payload.text
 
     def open_find(self) -> None:

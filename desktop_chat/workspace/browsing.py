@@ -1,0 +1,45 @@
+"""Lists and searches for a command that does nothing else, and so loads little else."""
+
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from desktop_chat.conversation.tree import Summary
+from desktop_chat.store.store import Store
+
+if TYPE_CHECKING:
+    from desktop_chat.workspace.hits import Result
+
+
+def current_summaries(folder: Path) -> list[Summary]:
+    """Newest first. After recovery, or a conversation whose process died would be listed as running."""
+    with closing(Store(folder)) as store:
+        if store.running_ids():
+            import asyncio
+
+            asyncio.run(_recover(folder))
+        return sorted(store.summaries(), key=lambda summary: -summary.updated)
+
+
+async def _recover(folder: Path) -> None:
+    from desktop_chat.workspace.workspace import Workspace
+
+    workspace = Workspace(folder)
+    try:
+        workspace.recover()
+    finally:
+        await workspace.close()
+
+
+def search_all(folder: Path, query: str, limit: int, on_long_wait: Callable[[], None]) -> "list[Result]":
+    from desktop_chat.store import search
+    from desktop_chat.workspace.hits import results_of
+
+    with closing(Store(folder)) as store:
+        batches = 0
+        while store.has_unindexed():
+            store.change_now(search.index_some)
+            if (batches := batches + 1) == 20:
+                on_long_wait()
+        return results_of(store.query(lambda db: search.search(db, query, limit)), query)
