@@ -12,7 +12,7 @@ from desktop_chat.workspace.desk import Desk
 from desktop_chat.workspace.workspace import Workspace
 
 OTHER_PROCESSES_MILLISECONDS = 3000
-BURST_MILLISECONDS = 30
+FRAME_MILLISECONDS = 50
 """A turn's events come several at a time. Drawing after each would hold up the request that follows them."""
 
 
@@ -49,7 +49,7 @@ class Navigator(QObject):
         if chat is self.chat:
             self.happened.emit(event)
         if not isinstance(event, ReplyGrew) and not self._burst.isActive():
-            self._burst.start(BURST_MILLISECONDS)
+            self._burst.start(FRAME_MILLISECONDS)
 
     def show(self, chat: Chat) -> None:
         self._desk.chat = self._wanted = chat

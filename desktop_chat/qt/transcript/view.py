@@ -17,12 +17,12 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
-from desktop_chat.conversation.events import BranchChanged, Event, ReplyGrew, RunChanged
+from desktop_chat.conversation.events import BranchChanged, Event, ReplyGrew
 from desktop_chat.conversation.runs import Run
 from desktop_chat.conversation.wording import one_line
 from desktop_chat.qt import controls, theme
 from desktop_chat.qt.debug.json_editor import GrowingEditor
-from desktop_chat.qt.navigator import BURST_MILLISECONDS
+from desktop_chat.qt.navigator import FRAME_MILLISECONDS
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.transcript.memory import Memory
 from desktop_chat.qt.transcript.model import Place, TranscriptModel
@@ -36,7 +36,6 @@ from desktop_chat.qt.transcript.text_widget import TextWidget
 from desktop_chat.qt.zoom import scaled
 from desktop_chat.workspace.chat import Chat
 
-FRAME_MILLISECONDS = 50
 KEEP_MILLISECONDS = 2000
 MOST_LINKS = 15
 
@@ -49,10 +48,10 @@ class Transcript(Scroller):
         self.selection = Selection(self)
         self.spotlight = Spotlight(self)
         self.side_bars = SideBars(self)
+        self._last_frame = 0.0
         self._memory = Memory()
         self._keeping = QTimer(self, singleShot=True, interval=KEEP_MILLISECONDS)
         self._keeping.timeout.connect(self.keep_view)
-        self._last_frame = 0.0
         self._jump = controls.flat_button("Jump to the end", self.scroll_to_end, icon="down")
         self._jump.setObjectName("jump")
         self._jump.setParent(self)
@@ -88,14 +87,14 @@ class Transcript(Scroller):
         self.model.apply(event)
         if isinstance(event, BranchChanged):
             self.selection.clear()
-        since_frame = int((time.monotonic() - self._last_frame) * 1000)
-        wait = FRAME_MILLISECONDS - since_frame if isinstance(event, ReplyGrew | RunChanged) else 0
-        self.lay_out_soon(0 if isinstance(event, BranchChanged) else max(wait, BURST_MILLISECONDS))
+        # A stream is read once a frame already, so it waits only for the rest of this one.
+        spent = int((time.monotonic() - self._last_frame) * 1000) if isinstance(event, ReplyGrew) else 0
+        self.lay_out_soon(0 if isinstance(event, BranchChanged) else max(0, FRAME_MILLISECONDS - spent))
 
     def follow(self) -> None:
         """Goes to the end with the next change."""
         self.position.is_following, self.is_held = True, False
-        self.lay_out_soon(BURST_MILLISECONDS)
+        self.lay_out_soon(FRAME_MILLISECONDS)
 
     def restyle(self) -> None:
         self._jump.setIcon(theme.icon("down"))
