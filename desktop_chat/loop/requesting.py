@@ -5,10 +5,10 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
-from desktop_chat.conversation import rules
 from desktop_chat.conversation.messages import Usage
 from desktop_chat.conversation.notices import Remedy, RequestError
 from desktop_chat.conversation.options import Model
+from desktop_chat.conversation.problems import Problem
 from desktop_chat.conversation.request import Request
 from desktop_chat.loop.journal import Journal
 from desktop_chat.loop.recording import Recording
@@ -55,12 +55,16 @@ def begin_recording(journal: Journal, backend: Backend, request: Request, **fiel
     return Recording(journal, attempt, backend.price)
 
 
+def _problems_in(request: Request) -> list[Problem]:
+    from desktop_chat.conversation.rules import check
+
+    # Only the whole request gives a problem its right path.
+    return check(request.unproven_part) and check(request.body)
+
+
 async def send(journal: Journal, backend: Backend, recording: Recording, request: Request) -> None:
     journal.begin_commit()
-    # Only the whole request gives a problem its right path.
-    problems = await asyncio.to_thread(
-        lambda: rules.check(request.unproven_part) and rules.check(request.body)
-    )
+    problems = await asyncio.to_thread(_problems_in, request)
     # The results that this request carries are safe on disk before it leaves.
     await journal.records.commit()
     if problems:

@@ -17,7 +17,6 @@ from desktop_chat.qt.transcript.scroller import COLUMN_WIDTH, SIDE_MARGIN
 from desktop_chat.qt.transcript.view import Transcript
 from desktop_chat.qt.welcome import Welcome
 from desktop_chat.qt.zoom import scaled
-from desktop_chat.workspace import log_import
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.custody import ChatError
 from desktop_chat.workspace.permission import reached_limit
@@ -204,7 +203,9 @@ class ChatPage(QWidget):
             case Remedy.GO_BACK:
                 chat.show_branch(chat.conversation.head)
             case Remedy.REPAIR:
-                log_import.repair(chat)
+                from desktop_chat.workspace.log_import import repair
+
+                repair(chat)
                 self.problems_requested.emit()
             case Remedy.PROBLEMS:
                 self.problems_requested.emit()

@@ -237,6 +237,11 @@ def plain_tooltip(text: str) -> str:
     return f"<span style='white-space: pre-wrap'>{escape(well_formed(text))}</span>" if text else ""
 
 
+def utf16_length(text: str) -> int:
+    """Qt counts positions in these units."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
 def typed_text(event: QKeyEvent) -> str:
     """The character that a key would write, if it is no command."""
     commands = (

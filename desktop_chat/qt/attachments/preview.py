@@ -15,7 +15,8 @@ from desktop_chat.qt import controls
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.viewer.payload import ContentPayload
 from desktop_chat.qt.viewer.pictures import Picture
-from desktop_chat.qt.viewer.viewer import Viewer, ViewerState
+from desktop_chat.qt.viewer.state import ViewerState
+from desktop_chat.qt.viewer.viewer import Viewer
 from desktop_chat.workspace.custody import ChatError
 
 

@@ -13,7 +13,8 @@ from desktop_chat.qt.debug.json_editor import GrowingEditor, Verdict
 from desktop_chat.qt.flow import Flow
 from desktop_chat.qt.transcript.row_widget import RowHost
 from desktop_chat.qt.viewer.payload import ContentPayload
-from desktop_chat.qt.viewer.viewer import Viewer, ViewerState
+from desktop_chat.qt.viewer.state import ViewerState
+from desktop_chat.qt.viewer.viewer import Viewer
 
 
 class PauseEditor(QWidget):

@@ -23,7 +23,8 @@ from desktop_chat.qt import controls
 from desktop_chat.qt.debug.setup_editor import SetupEditor
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.viewer.payload import ContentPayload
-from desktop_chat.qt.viewer.viewer import Viewer, ViewerState
+from desktop_chat.qt.viewer.state import ViewerState
+from desktop_chat.qt.viewer.viewer import Viewer
 from desktop_chat.workspace import debugger
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.errors import EXPECTED_ERRORS

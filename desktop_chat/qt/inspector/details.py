@@ -18,7 +18,8 @@ from desktop_chat.qt.inspector import parts
 from desktop_chat.qt.inspector.timeline import title_of
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.viewer.payload import ArgumentsPayload, ContentPayload, LogPayload, Payload
-from desktop_chat.qt.viewer.viewer import Viewer, ViewerState
+from desktop_chat.qt.viewer.state import ViewerState
+from desktop_chat.qt.viewer.viewer import Viewer
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.exports import FORMATS, SCRIPTS, script_text
 

@@ -26,7 +26,7 @@ from desktop_chat.qt.keyboard import tab_in_reading_order
 from desktop_chat.qt.scroll_page import ScrollPage
 from desktop_chat.qt.settings.fields import offer
 from desktop_chat.qt.tasks import Tasks
-from desktop_chat.qt.viewer.viewer import ViewerState
+from desktop_chat.qt.viewer.state import ViewerState
 from desktop_chat.workspace import inspection
 from desktop_chat.workspace.chat import Chat
 

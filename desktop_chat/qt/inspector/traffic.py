@@ -13,7 +13,8 @@ from desktop_chat.qt.inspector import parts
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.viewer.diff_view import DiffView
 from desktop_chat.qt.viewer.payload import Payload
-from desktop_chat.qt.viewer.viewer import Viewer, ViewerState
+from desktop_chat.qt.viewer.state import ViewerState
+from desktop_chat.qt.viewer.viewer import Viewer
 from desktop_chat.workspace import inspection
 from desktop_chat.workspace.chat import Chat
 

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 from desktop_chat.conversation.folding import Folded
 from desktop_chat.conversation.wording import counted
 from desktop_chat.qt import theme
+from desktop_chat.qt.controls import utf16_length
 from desktop_chat.qt.sidebar.listing import Index, draw_highlight
-from desktop_chat.qt.viewer.text_pages import utf16_length
 
 if TYPE_CHECKING:
     from desktop_chat.workspace.hits import Hit, Result

@@ -17,8 +17,9 @@ from desktop_chat.qt.scroll_page import ScrollPage
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.toolbench.schema_form import SchemaForm
 from desktop_chat.qt.viewer.payload import ContentPayload, LogPayload, Payload
+from desktop_chat.qt.viewer.state import ViewerState
 from desktop_chat.qt.viewer.text_pages import JsonColours
-from desktop_chat.qt.viewer.viewer import Viewer, ViewerState
+from desktop_chat.qt.viewer.viewer import Viewer
 from desktop_chat.workspace import bench
 from desktop_chat.workspace.toolbox import Listing
 from desktop_chat.workspace.workspace import Workspace

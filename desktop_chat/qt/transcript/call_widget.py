@@ -11,7 +11,6 @@ from desktop_chat.conversation.blocks import is_server_call
 from desktop_chat.conversation.dialects import as_received, as_sent
 from desktop_chat.conversation.runs import Run
 from desktop_chat.qt import controls, theme
-from desktop_chat.qt.debug.pause_editor import PauseEditor
 from desktop_chat.qt.transcript.call_headers import block_header, plain_result, result_header, use_header
 from desktop_chat.qt.transcript.panel import Panel
 from desktop_chat.qt.transcript.row_widget import RowHost, RowWidget
@@ -180,6 +179,8 @@ class CallWidget(RowWidget[CallRow]):
         ]
 
     def _pause_editor(self, run: Run) -> list[controls.Item]:
+        from desktop_chat.qt.debug.pause_editor import PauseEditor
+
         assert self.row.draft
         return [PauseEditor(run, self.row.draft, self.row.schema, self.host)]
 

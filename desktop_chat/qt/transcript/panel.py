@@ -1,6 +1,7 @@
 """One collapsible panel. Its body exists only while it is open."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
@@ -8,7 +9,9 @@ from desktop_chat.qt import controls
 from desktop_chat.qt.transcript.panel_header import PanelHeader
 from desktop_chat.qt.transcript.row_widget import RowHost
 from desktop_chat.qt.viewer.payload import Payload
-from desktop_chat.qt.viewer.viewer import Viewer
+
+if TYPE_CHECKING:
+    from desktop_chat.qt.viewer.viewer import Viewer
 
 
 class Panel(QWidget):
@@ -51,14 +54,19 @@ class Panel(QWidget):
             self._layout.addWidget(self.body)
             self.body.show()
 
-    def view(self, payload: Payload, *buttons: QWidget) -> Viewer:
+    def _viewer_for(self, payload: Payload, key: str) -> "Viewer":
+        from desktop_chat.qt.viewer.viewer import Viewer
+
+        return Viewer(payload, self._host.panels.viewer(key), self._host.tasks)
+
+    def view(self, payload: Payload, *buttons: QWidget) -> "Viewer":
         """The viewer for a body that is being built."""
-        self.viewer = Viewer(payload, self._host.panels.viewer(self.key), self._host.tasks)
+        self.viewer = self._viewer_for(payload, self.key)
         for button in buttons:
             self.viewer.toolbar.addWidget(button)
         return self.viewer
 
     def extra(self, caption: str, payload: Payload) -> list[controls.Item]:
         """A second view under the first, such as what an edited value was."""
-        viewer = Viewer(payload, self._host.panels.viewer(f"{self.key}/{caption}"), self._host.tasks)
+        viewer = self._viewer_for(payload, f"{self.key}/{caption}")
         return [controls.label(caption, "muted", small=True), viewer]

@@ -11,7 +11,7 @@ from desktop_chat.conversation.runs import Run
 from desktop_chat.conversation.tree import Conversation
 from desktop_chat.qt.debug.drafts import PauseDraft
 from desktop_chat.qt.markdown.chunks import Chunk
-from desktop_chat.qt.viewer.viewer import ViewerState
+from desktop_chat.qt.viewer.state import ViewerState
 
 Style = Literal["reply", "prompt", "aside"]
 """An aside is thinking, or text that is not sent back to the model."""

@@ -21,10 +21,10 @@ from PySide6.QtWidgets import QWidget
 from desktop_chat.conversation.folding import Folded
 from desktop_chat.conversation.jsontext import well_formed
 from desktop_chat.qt import theme
+from desktop_chat.qt.controls import utf16_length
 from desktop_chat.qt.markdown.documents import least_width
 from desktop_chat.qt.transcript.row_widget import RowHost, RowWidget
 from desktop_chat.qt.transcript.rows import TextRow
-from desktop_chat.qt.viewer.text_pages import utf16_length
 
 BUBBLE_SHARE = 0.8
 CORNER = 8

@@ -21,7 +21,6 @@ from desktop_chat.conversation.events import BranchChanged, Event, ReplyGrew
 from desktop_chat.conversation.runs import Run
 from desktop_chat.conversation.wording import one_line
 from desktop_chat.qt import controls, theme
-from desktop_chat.qt.debug.json_editor import GrowingEditor
 from desktop_chat.qt.navigator import FRAME_MILLISECONDS
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.transcript.memory import Memory
@@ -134,6 +133,8 @@ class Transcript(Scroller):
         return next((run for widget, run in paused if focused and widget.isAncestorOf(focused)), first)
 
     def focus_editor(self, run: Run) -> None:
+        from desktop_chat.qt.debug.json_editor import GrowingEditor
+
         for _, widget in self.shown:
             is_its_card = isinstance(widget.row, CallRow) and widget.row.run and widget.row.run.id == run.id
             if is_its_card and (editor := widget.findChild(GrowingEditor)):

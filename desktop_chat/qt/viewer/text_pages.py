@@ -2,7 +2,6 @@
 
 import math
 import re
-from dataclasses import dataclass
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QResizeEvent, QSyntaxHighlighter, QTextCursor, QTextDocument, QTextOption
@@ -11,6 +10,8 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 from desktop_chat.conversation.jsontext import well_formed
 from desktop_chat.conversation.wording import counted
 from desktop_chat.qt import controls, theme
+from desktop_chat.qt.controls import utf16_length
+from desktop_chat.qt.viewer.state import Reading
 
 PAGE_CHARACTERS = 50_000
 PAGE_LINES = 2000
@@ -21,11 +22,6 @@ MAX_COLOURED_CHARACTERS = 10_000
 
 _LONG_LINE = re.compile(r"(?m)^[^\n]{3001,}")
 _JSON_TOKEN = re.compile(r'(?P<string>"(?:[^"\\]|\\.)*+"?)(?P<key>\s*:)?|-?\d[\d.eE+-]*|true|false|null')
-
-
-def utf16_length(text: str) -> int:
-    """Qt counts positions in these units."""
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 class JsonColours(QSyntaxHighlighter):
@@ -58,15 +54,6 @@ class _Editor(QPlainTextEdit):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self.width_changed.emit()
-
-
-@dataclass
-class Reading:
-    """Where the user is in a text."""
-
-    is_expanded: bool = False
-    page: int = 0
-    line: int = 0
 
 
 class TextPages(QWidget):

@@ -1,6 +1,5 @@
 """The Text, Tree and Raw views of a payload, with find and copy."""
 
-from dataclasses import dataclass, field
 from functools import partial
 
 from PySide6.QtCore import QEvent, Qt
@@ -15,22 +14,10 @@ from desktop_chat.qt.viewer.find_bar import FindBar
 from desktop_chat.qt.viewer.json_tree import JsonTree
 from desktop_chat.qt.viewer.payload import Payload, json_text
 from desktop_chat.qt.viewer.pictures import Picture
-from desktop_chat.qt.viewer.text_pages import Reading, TextPages
+from desktop_chat.qt.viewer.state import ViewerState
+from desktop_chat.qt.viewer.text_pages import TextPages
 
 VIEWS = ("Text", "Tree", "Raw")
-
-
-@dataclass
-class ViewerState:
-    """Kept outside the widget, which is destroyed when it scrolls out of view."""
-
-    view: str = "Text"
-    reading: Reading = field(default_factory=Reading)
-    query: str | None = None
-    """None while the find bar is closed."""
-    match: int = 0
-    has_bar: bool = True
-    """False while the conversation's own find bar is in charge."""
 
 
 class Viewer(QWidget):

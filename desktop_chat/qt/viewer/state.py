@@ -1,0 +1,25 @@
+"""Where the user is in a viewer."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Reading:
+    """Where the user is in a text."""
+
+    is_expanded: bool = False
+    page: int = 0
+    line: int = 0
+
+
+@dataclass
+class ViewerState:
+    """Kept outside the widget, which is destroyed when it scrolls out of view."""
+
+    view: str = "Text"
+    reading: Reading = field(default_factory=Reading)
+    query: str | None = None
+    """None while the find bar is closed."""
+    match: int = 0
+    has_bar: bool = True
+    """False while the conversation's own find bar is in charge."""
