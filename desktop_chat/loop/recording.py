@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import aclosing
 
+from desktop_chat.conversation import jsontext
 from desktop_chat.conversation.attempts import Attempt, without_credentials
 from desktop_chat.conversation.events import ReplyGrew
 from desktop_chat.conversation.messages import Message, Reply, Usage
@@ -16,6 +17,8 @@ from desktop_chat.providers.protocol import Provider
 
 SAVE_INTERVAL = 0.5
 STALL_SECONDS = 300.0
+IDLE_SECONDS = 1200.0
+"""For a server that sends only pings or stray bytes. Long, as hidden thinking looks the same."""
 
 
 class Recording:
@@ -29,7 +32,7 @@ class Recording:
         self._raw: list[bytes] = []
         self._events: list[StreamEvent] = []
         self._has_body = False
-        self._last_heard = time.monotonic()
+        self._last_heard = self._last_progress = time.monotonic()
 
     def sent(self, url: str, headers: Mapping[str, str], body: bytes) -> None:
         self.attempt.url, self.attempt.request_headers = url, without_credentials(headers)
@@ -42,7 +45,8 @@ class Recording:
         self._journal.save_attempt(self.attempt)
 
     def received(self, data: bytes) -> None:
-        self._raw.append(data)
+        if data:
+            self._raw.append(data)
         self._last_heard = time.monotonic()
 
     async def stream(self, provider: Provider, request: Request) -> None:
@@ -53,10 +57,7 @@ class Recording:
                 # A server may leave the connection open after the last event.
                 if self.live.is_finished:
                     break
-                # An unstreamed reply is silent until it is whole.
-                patience = STALL_SECONDS * (12 if self.attempt.url.endswith("/converse") else 1)
-                if time.monotonic() - self._last_heard > patience:
-                    raise RequestError(f"The server sent nothing for {patience:g} seconds.", transient=True)
+                self._require_progress()
                 self._save_part()
                 await self._journal.records.commit()
         finally:
@@ -70,13 +71,26 @@ class Recording:
             what = "ended before the reply was complete" if self.attempt.first_event else "held no reply"
             raise RequestError(f"The server's answer {what}.", transient=True)
 
+    def _require_progress(self) -> None:
+        # An unstreamed reply is silent until it is whole.
+        is_streamed = not self.attempt.url.endswith("/converse")
+        patience = STALL_SECONDS * (1 if is_streamed else 12)
+        if time.monotonic() - self._last_heard > patience:
+            raise RequestError(f"The server sent nothing for {patience:g} seconds.", transient=True)
+        if is_streamed and time.monotonic() - self._last_progress > IDLE_SECONDS:
+            # Not tried again unasked: the model may have been thinking, at the user's cost.
+            raise RequestError(f"The server sent no part of a reply for {IDLE_SECONDS / 60:g} minutes.")
+
     async def _read(self, provider: Provider, request: Request) -> None:
         grew = ReplyGrew(self.live)
         async with aclosing(provider.stream(request.body, self)) as events:
             async for event in events:
                 self.attempt.first_event = self.attempt.first_event or time.time()
+                _require_shallow(event)
                 self.live.add(event)
                 self._events.append(event)
+                if event["type"] != "ping":
+                    self._last_progress = time.monotonic()
                 if not self.attempt.is_sample:
                     self._journal.emit(grew)
 
@@ -133,3 +147,13 @@ class Recording:
             self._journal.records.save_spent(self.attempt.cost or 0)
             summary.unpriced += self.attempt.cost is None
         self._journal.save_attempt(self.attempt)
+
+
+def _require_shallow(event: StreamEvent) -> None:
+    """Once in the history, a deep value would overflow the stack of each export and view that walks it."""
+    try:
+        written = jsontext.to_wire(event)
+        if written.count(b"{") + written.count(b"[") > jsontext.MAX_NESTING:
+            jsontext.parse(written.decode())
+    except (ValueError, RecursionError) as error:
+        raise RequestError("The server sent a reply that is nested too deeply.") from error

@@ -14,9 +14,10 @@ from desktop_chat.conversation.notices import Remedy, RequestError
 from desktop_chat.conversation.options import EFFORTS, Model, model_from_id
 from desktop_chat.conversation.stream import StreamEvent
 from desktop_chat.network.route import Route
-from desktop_chat.providers.failures import refusal, unreachable, without_secrets
+from desktop_chat.providers.failures import listing_limit, refusal, unreachable
 from desktop_chat.providers.pacing import paced
 from desktop_chat.providers.protocol import Wire
+from desktop_chat.providers.redaction import Redactor, hide_in_error, without_secrets
 from desktop_chat.providers.unstreamed import events_of
 
 _STATUS_OF_ERROR_TYPE = {
@@ -71,14 +72,20 @@ class AnthropicProvider:
                 raise
             async with aclosing(cast(httpx2.Response, getattr(response, "response", response))) as http:
                 self._record_head(wire, http, content)
-                async for event in self._events(http, wire):
-                    yield event
+                redactor = Redactor(wire.received, [self._key])
+                try:
+                    async for event in self._events(http, redactor):
+                        for safe in redactor.events(event):
+                            yield safe
+                finally:
+                    redactor.flush()
 
-    async def _events(self, response: httpx2.Response, wire: Wire) -> AsyncIterator[StreamEvent]:
+    async def _events(self, response: httpx2.Response, redactor: Redactor) -> AsyncIterator[StreamEvent]:
         async def recorded() -> AsyncIterator[bytes]:
             async for chunk in paced(response.aiter_bytes()):
-                wire.received(self._without_key(chunk))
+                redactor.received(chunk)
                 yield chunk
+                redactor.chunk_done(ends_event=chunk.endswith((b"\n\n", b"\r\n\r\n")))
 
         content_type = response.headers.get("content-type", "")
         if "html" in content_type:
@@ -109,11 +116,12 @@ class AnthropicProvider:
     async def models(self) -> list[Model]:
         with self._explained():
             entries: dict[str, dict[str, Any]] = {}
-            async for entry in self._client.with_options(timeout=15).models.list(limit=1000):
-                # A server that ignores the cursor would give the same page for ever.
-                if entry.id in entries:
-                    break
-                entries[entry.id] = entry.to_dict(warnings=False)
+            async with listing_limit():
+                async for entry in self._client.with_options(timeout=15).models.list(limit=1000):
+                    # A server that ignores the cursor would give the same page for ever.
+                    if entry.id in entries:
+                        break
+                    entries[entry.id] = entry.to_dict(warnings=False)
             return [_model(entry) for entry in entries.values() if entry.get("lifecycle") != "retired"]
 
     async def check(self, model_id: str) -> list[Model]:
@@ -140,7 +148,9 @@ class AnthropicProvider:
             detail = self._without_key(_message_of(error.body))
             raise refusal(error.status_code, detail, self._headers(error.response)) from error
         except (anthropic.APIConnectionError, httpx2.RequestError) as error:
-            raise unreachable(error, self._address, self._proxy) from error
+            failure = unreachable(error, self._address, self._proxy)
+            hide_in_error(failure, [self._key])
+            raise failure from error
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             text = f"The answer from {self._address} is not in the Anthropic API's format."
             raise RequestError(

@@ -1,14 +1,17 @@
 """Puts a server's refusal into plain words, with the actions that mend it."""
 
+import asyncio
 import re
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from email.utils import mktime_tz, parsedate_tz
-from typing import AnyStr
 
 from desktop_chat.conversation.notices import Remedy, RequestError
 from desktop_chat.conversation.wording import one_line
 from desktop_chat.network.diagnosis import LOGIN_FAILED, diagnose
+
+LISTING_SECONDS = 60.0
 
 _TOO_LONG = (
     "The conversation no longer fits the model's context window.",
@@ -89,16 +92,15 @@ def unreachable(error: BaseException, address: str, proxy: str | None) -> Reques
     return RequestError(text, detail, Remedy.RETRY, Remedy.SETTINGS, transient=is_transient)
 
 
-def without_secrets(text: AnyStr, secrets: Iterable[str]) -> AnyStr:
-    """Some servers quote a credential in their errors. A short key is a placeholder, not a secret."""
-    for secret in secrets:
-        if len(secret) < 8:
-            continue
-        if isinstance(text, bytes):
-            text = text.replace(secret.encode(), b"(hidden)")
-        else:
-            text = text.replace(secret, "(hidden)")
-    return text
+@asynccontextmanager
+async def listing_limit() -> AsyncIterator[None]:
+    """A limit on each read is never reached by a server that drips."""
+    try:
+        async with asyncio.timeout(LISTING_SECONDS):
+            yield
+    except TimeoutError as error:
+        text = f"The server did not list its models within {LISTING_SECONDS:g} seconds."
+        raise RequestError(text, "", Remedy.RETRY, Remedy.SETTINGS) from error
 
 
 def _retry_after(value: str) -> float | None:

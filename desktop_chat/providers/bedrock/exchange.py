@@ -23,9 +23,9 @@ from desktop_chat.conversation.stream import StreamEvent
 from desktop_chat.providers.bedrock.failures import aws_refusal, stream_failure
 from desktop_chat.providers.bedrock.jobs import current_job
 from desktop_chat.providers.bedrock.transport import Transport, UnreachableError
-from desktop_chat.providers.failures import without_secrets
 from desktop_chat.providers.pacing import FRAME, Pacer
 from desktop_chat.providers.protocol import Wire
+from desktop_chat.providers.redaction import Redactor, without_secrets
 from desktop_chat.providers.unstreamed import events_of
 
 _current: ContextVar["Exchange"] = ContextVar("exchange")
@@ -43,14 +43,15 @@ def send_recorded(request: AWSPreparedRequest, **_: object) -> AWSResponse:
 
 
 class Exchange:
-    def __init__(self, body: dict[str, Any], wire: Wire, transport: Transport) -> None:
+    def __init__(self, body: dict[str, Any], wire: Wire, transport: Transport, secrets: list[str]) -> None:
+        """`secrets` is filled in once the request is signed."""
         request = to_converse(body)
         self._model_id: str = request.pop("modelId")
         self.content = to_wire(request)
         self._wire = wire
         self._transport = transport
         self._job = current_job.get()
-        self._secrets: list[str] = []
+        self._secrets = secrets
         self._response: AWSResponse
         self._job.call_on_loop(partial(wire.sent, "", {}, self.content))
 
@@ -59,10 +60,12 @@ class Exchange:
         region = client.meta.region_name
         try:
             (client.converse_stream if streams else client.converse)(modelId=self._model_id)
-            if streams:
-                yield from self._streamed(region)
-            else:
-                yield from events_of(message_from_converse(json.loads(self._response.content)))
+            redactor = Redactor(self._record, self._secrets)
+            try:
+                for event in self._streamed(region, redactor) if streams else self._unstreamed():
+                    yield from redactor.events(event)
+            finally:
+                redactor.flush()
         except ClientError as error:
             if error.operation_name not in ("Converse", "ConverseStream"):
                 raise
@@ -79,7 +82,7 @@ class Exchange:
     def send(self, request: AWSPreparedRequest) -> AWSResponse:
         headers = {name: _text(value) for name, value in request.headers.items()}
         # AWS quotes the session token when a signature is wrong, and some gateways quote the key.
-        self._secrets = [
+        self._secrets[:] = [
             _text(request.headers.get(name, "")).removeprefix("Bearer ")
             for name in ("Authorization", "X-Amz-Security-Token")
         ]
@@ -92,18 +95,25 @@ class Exchange:
             self._record(response.content)
         return response
 
-    def _streamed(self, region: str) -> Iterator[StreamEvent]:
+    def _unstreamed(self) -> Iterator[StreamEvent]:
+        return events_of(message_from_converse(json.loads(self._response.content)))
+
+    def _streamed(self, region: str, redactor: Redactor) -> Iterator[StreamEvent]:
         frames, translator, pacer = EventStreamBuffer(), StreamTranslator(), Pacer()
+        unread = 0
         with closing(self._response.raw) as raw:
             while chunk := raw.read1(65_536):
                 must_rest = pacer.arrived(len(chunk))
-                self._record(chunk)
+                redactor.received(chunk)
+                unread += len(chunk)
                 frames.add_data(chunk)
                 for frame in frames:
+                    unread -= frame.prelude.total_length
                     if frame.headers.get(":message-type") != "event":
                         payload = without_secrets(frame.payload, self._secrets)
                         raise stream_failure(frame.headers, payload, region)
                     yield from translator.translate(frame.headers[":event-type"], json.loads(frame.payload))
+                redactor.chunk_done(ends_event=not unread)
                 if self._job.stopped.wait(FRAME) if must_rest else self._job.stopped.is_set():
                     return
                 pacer.asking(has_rested=must_rest)

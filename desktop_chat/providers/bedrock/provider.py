@@ -23,8 +23,9 @@ from desktop_chat.providers.bedrock.failures import StreamingRefusedError, setup
 from desktop_chat.providers.bedrock.jobs import Job
 from desktop_chat.providers.bedrock.listing import list_models
 from desktop_chat.providers.bedrock.transport import Transport, UnreachableError
-from desktop_chat.providers.failures import unreachable
+from desktop_chat.providers.failures import listing_limit, unreachable
 from desktop_chat.providers.protocol import DeafWire, Wire
+from desktop_chat.providers.redaction import hide_in_error
 
 __all__ = ["Access", "BedrockProvider"]
 
@@ -45,9 +46,10 @@ class BedrockProvider:
 
     async def stream(self, body: dict[str, Any], wire: Wire) -> AsyncGenerator[StreamEvent, None]:
         streams = body["model"] not in self._unstreamed
+        secrets: list[str] = []
 
         def converse(clients: Clients) -> Iterator[StreamEvent]:
-            exchange = Exchange(body, wire, self._transport)
+            exchange = Exchange(body, wire, self._transport, secrets)
             return exchange.events(clients.runtime(), streams=streams)
 
         try:
@@ -55,6 +57,7 @@ class BedrockProvider:
                 async for event in events:
                     yield event
         except RequestError as error:
+            hide_in_error(error, secrets)
             if isinstance(error, StreamingRefusedError):
                 self._unstreamed.add(body["model"])
             elif Remedy.SETTINGS in error.notice.remedies and not error.transient:
@@ -64,7 +67,8 @@ class BedrockProvider:
 
     async def models(self) -> list[Model]:
         listed = self._run(lambda clients: list_models(clients.catalogue()))
-        return list({model.id: model async for model in listed}.values())
+        async with listing_limit():
+            return list({model.id: model async for model in listed}.values())
 
     async def check(self, model_id: str) -> list[Model]:
         try:
@@ -124,7 +128,9 @@ class BedrockProvider:
             AttributeError,
         ) as error:
             text = "The answer is not in Bedrock's format. Check the endpoint."
-            raise RequestError(text, repr(error)[:300], Remedy.RETRY, Remedy.SETTINGS) from error
+            # Not its repr, which can hold the answer, and so part of a credential.
+            detail = f"{type(error).__name__}: {error}"[:300]
+            raise RequestError(text, detail, Remedy.RETRY, Remedy.SETTINGS) from error
 
 
 def _connection_failure(error: UnreachableError, region: str) -> RequestError:
