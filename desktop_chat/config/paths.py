@@ -29,13 +29,13 @@ def resource(name: str) -> Path:
     return root / "resources" / name
 
 
-def write_private(path: Path, text: str) -> None:
-    """Replaces the file in one step, so a crash leaves the old text or the new."""
+def write_private(path: Path, content: str | bytes) -> None:
+    """Replaces the file in one step, so a crash leaves the old content or the new."""
     target = path.resolve()
     try:
         with tempfile.TemporaryDirectory(dir=target.parent) as folder:
             with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
-                file.write(text.encode())
+                file.write(content.encode() if isinstance(content, str) else content)
                 file.flush()
                 os.fsync(file.fileno())
             Path(file.name).replace(target)

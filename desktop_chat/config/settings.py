@@ -2,6 +2,7 @@
 
 import json
 import re
+import threading
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
@@ -61,12 +62,17 @@ def check_profile(profile: Profile, others: list[Profile]) -> None:
 class SettingsFile:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._changing = threading.Lock()
 
     def load(self) -> Settings:
         return self._parse(self._read())
 
     def change(self, edit: Callable[[Settings], Settings]) -> Settings:
         """Edits what is on disk now, keeping its comments. A broken file raises, and stays as it is."""
+        with self._changing:
+            return self._change(edit)
+
+    def _change(self, edit: Callable[[Settings], Settings]) -> Settings:
         import tomlkit
 
         text = self._read()

@@ -220,6 +220,7 @@ class Accounts:
             await asyncio.to_thread(self.secrets.set, old, "")
 
     async def close(self) -> None:
+        self.secrets.close()
         for provider in self._providers.values():
             await provider.close()
 
