@@ -96,14 +96,23 @@ class Workspace:
         await chat.mark_deleted(None)
         return chat
 
-    async def close(self) -> None:
+    @property
+    def unsaved_chats(self) -> list[Chat]:
+        return [chat for chat in self._busy if chat.custody.has_unsaved_changes]
+
+    async def stop_and_save(self) -> None:
         """Stops every turn and saves it. Raises StoreError if something could not be saved."""
         chats = list(self._chats.values())
         for chat in chats:
             chat.custody.stop(keep_pauses=True)
         for chat in chats:
             await chat.settled()
+        await self.store.commit()
+
+    async def close(self) -> None:
+        """Raises StoreError if something could not be saved."""
         try:
+            await self.stop_and_save()
             await self.store.purge([chat.id for chat in self._deleted])
         finally:
             await self.toolbox.close()
