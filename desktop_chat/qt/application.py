@@ -22,6 +22,8 @@ from desktop_chat.qt.reception import Reception
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.theme import Theme
 from desktop_chat.qt.window import MainWindow
+from desktop_chat.store.database import StoreError
+from desktop_chat.tools.environment import stop_inheriting_credentials
 from desktop_chat.workspace import preload
 from desktop_chat.workspace.custody import ChatError
 from desktop_chat.workspace.desk import Desk
@@ -60,6 +62,7 @@ class Application(QApplication):
 
 def run(target: Target = None) -> int:
     sys.setswitchinterval(GIL_SWITCH_SECONDS)
+    stop_inheriting_credentials()
     app = cache(Application)
     while True:
         try:
@@ -67,7 +70,7 @@ def run(target: Target = None) -> int:
             with closing(Inbox(folder)) as inbox:
                 if inbox.claim_or_hand_over(target):
                     with qt_runner(app()) as runner:
-                        runner.run(_main(app(), folder, inbox, target))
+                        return runner.run(_main(app(), folder, inbox, target))
             return 0
         except EXPECTED_ERRORS as error:
             print(f"Error: {error}", file=sys.stderr)
@@ -81,9 +84,10 @@ def run(target: Target = None) -> int:
                 return 2
 
 
-async def _main(app: Application, folder: Path, inbox: Inbox, target: Target) -> None:
+async def _main(app: Application, folder: Path, inbox: Inbox, target: Target) -> int:
     start_logging(folder)
     workspace = Workspace(folder)
+    is_loss_accepted = False
     try:
         settings = workspace.accounts.settings
         desk = Desk(workspace, target if isinstance(target, str) else None)
@@ -98,16 +102,28 @@ async def _main(app: Application, folder: Path, inbox: Inbox, target: Target) ->
         reception = Reception(inbox, present, window.closing, tasks)
         notifier = Notifier(workspace, window, present, tasks)
         notifier.is_on = lambda: workspace.accounts.settings.notifications
+        insisted = asyncio.Event()
         for number in (signal.SIGINT, signal.SIGTERM) if sys.platform != "win32" else ():
-            asyncio.get_running_loop().add_signal_handler(number, window.closing.set)
+            asyncio.get_running_loop().add_signal_handler(
+                number, lambda: (insisted if window.closing.is_set() else window.closing).set()
+            )
         QTimer.singleShot(100, window, reception.start)
         QTimer.singleShot(100, window, lambda: tasks.start(_after_first_paint(workspace, window, tasks)))
         await window.closing.wait()
         notifier.stop()
         await window.save()
+        from desktop_chat.qt.quitting import save_or_ask
+
+        is_loss_accepted = not await save_or_ask(workspace, window.page.chat, window, insisted)
         window.hide()
     finally:
-        await workspace.close()
+        try:
+            await workspace.close()
+        except StoreError as error:
+            if not is_loss_accepted:
+                raise
+            print(f"Error: {error} The latest changes are lost.", file=sys.stderr)
+    return int(is_loss_accepted)
 
 
 def present_window(window: MainWindow, target: Target, token: str = "") -> None:

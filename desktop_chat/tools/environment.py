@@ -19,3 +19,12 @@ _CREDENTIALS = (
 def child_environment(granted: tuple[str, ...] = ()) -> dict[str, str]:
     """The user's own, less the providers' credentials that were not granted by name."""
     return {name: value for name, value in os.environ.items() if name not in _CREDENTIALS or name in granted}
+
+
+def stop_inheriting_credentials() -> None:
+    """For the programs that Qt starts, such as the browser, whose environment cannot be chosen.
+
+    `os.environ` is a copy, so the providers still find them there.
+    """
+    for name in _CREDENTIALS:
+        os.unsetenv(name)

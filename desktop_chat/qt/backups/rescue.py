@@ -48,4 +48,4 @@ async def _show(problem: str, advice: str, verb: str = "") -> bool:
     box.show()
     await closed.wait()
     box.deleteLater()
-    return box.clickedButton() is accept
+    return accept is not None and box.clickedButton() is accept
