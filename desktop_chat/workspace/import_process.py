@@ -2,12 +2,13 @@
 
 import asyncio
 import json
-import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
 
 import desktop_chat
+from desktop_chat.config.profiles import environment_key
+from desktop_chat.tools.environment import child_environment
 from desktop_chat.workspace.custody import ChatError
 
 PROGRESS_PREFIX = "progress "
@@ -53,11 +54,15 @@ async def _run(
 ) -> list[str]:
     """Returns the lines that the command printed."""
     verb, *arguments = command
+    # It sends nothing, but gives its conversations the profile that a key in the environment stands for.
+    stand_in = {"ANTHROPIC_API_KEY": "withheld"} if environment_key() else {}
     process = await asyncio.create_subprocess_exec(
         *(sys.executable, "-m", "desktop_chat", verb, "--progress", *arguments),
         # Not the user's folder, where a file could stand in for one of our modules.
         cwd=Path(desktop_chat.__file__).parent.parent,
-        env=os.environ | {"DESKTOP_CHAT_HOME": str(await asyncio.to_thread(folder.absolute))},
+        env=child_environment()
+        | stand_in
+        | {"DESKTOP_CHAT_HOME": str(await asyncio.to_thread(folder.absolute))},
         stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.STDOUT,
