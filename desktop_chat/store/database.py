@@ -3,6 +3,8 @@
 asyncio and filelock are imported late: they would be a third of the time that a command needs only to read.
 """
 
+import os
+import shutil
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -50,7 +52,17 @@ class Database:
         try:
             yield
         except (sqlite3.Error, OSError, zlib.error) as error:
-            raise StoreError(f"Could not {verb} {self.path}: {error}.") from error
+            raise StoreError(f"Could not {verb} {self.path}: {self._cause(error)}.") from error
+
+    def _cause(self, error: Exception) -> str:
+        """SQLite calls both of these “disk I/O error” or “unable to open database file”."""
+        folder = self.path.parent
+        if isinstance(error, sqlite3.OperationalError) and folder.is_dir():
+            if not os.access(folder, os.W_OK):
+                return f"its folder cannot be written to ({error})"
+            if "full" not in str(error) and not shutil.disk_usage(folder).free:
+                return f"the disk is full ({error})"
+        return str(error)
 
     def read(self, sql: str, *parameters: object) -> list[Any]:
         """For small, indexed reads. In WAL mode a read never waits for a writer."""
