@@ -233,6 +233,7 @@ def export(
     """Print a conversation as a request body, HTTP traffic, Markdown, a script or an archive."""
     from desktop_chat.cli.opening import opened_workspace
     from desktop_chat.cli.terminal import safe_json
+    from desktop_chat.config.paths import write_private
     from desktop_chat.workspace.exports import export_text
 
     if everything == (conversation_id is not None):
@@ -242,9 +243,16 @@ def export(
         return
     with opened_workspace() as (runner, workspace):
         text = safe_json(runner.run(export_text(workspace, conversation_id, format_name, request)))
-        # Opened last, so that a failed export leaves an existing file alone.
-        with click.open_file(output, "w", "utf-8") as file:
-            file.write(text)
+        if (
+            output == "-"
+            or Path(output).is_symlink()
+            or (Path(output).exists() and not Path(output).is_file())
+        ):
+            with click.open_file(output, "w", "utf-8") as file:
+                file.write(text)
+        else:
+            # In one step, so that a failed export leaves an existing file alone.
+            write_private(Path(output), text)
 
 
 @cli.command()

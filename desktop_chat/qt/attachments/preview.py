@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
+from desktop_chat.config.paths import write_private
 from desktop_chat.conversation import wording
 from desktop_chat.conversation.attachments import Attachment
 from desktop_chat.conversation.blocks import text_block
@@ -17,7 +18,6 @@ from desktop_chat.qt.viewer.payload import ContentPayload
 from desktop_chat.qt.viewer.pictures import Picture
 from desktop_chat.qt.viewer.state import ViewerState
 from desktop_chat.qt.viewer.viewer import Viewer
-from desktop_chat.workspace.custody import ChatError
 
 
 def show_preview(attachment: Attachment, parent: QWidget, tasks: Tasks, query: str = "") -> None:
@@ -60,7 +60,4 @@ def _file_name(attachment: Attachment) -> str:
 
 def _write(attachment: Attachment, path: Path) -> None:
     data = attachment.block["source"]["data"]
-    try:
-        path.write_bytes(base64.b64decode(data) if attachment.text is None else data.encode())
-    except OSError as error:
-        raise ChatError(f"Could not save {path}: {error.strerror}.") from error
+    write_private(path, base64.b64decode(data) if attachment.text is None else data)
