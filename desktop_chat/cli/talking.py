@@ -125,6 +125,9 @@ def take_turn(runner: asyncio.Runner, workspace: Workspace, chat: Chat, text: st
     if printer.error:
         raise printer.error
     printer.end_line()
+    if chat.custody.has_unsaved_changes:
+        # Raises if it fails again, as the notice would say that the conversation is saved.
+        runner.run(chat.commit())
     if notice := chat.notice:
         explain(notice, chat.id, workspace.accounts.provider_of(chat.options))
     return notice is None
@@ -134,10 +137,18 @@ def take_turn(runner: asyncio.Runner, workspace: Workspace, chat: Chat, text: st
 def _interrupt_stops(chat: Chat) -> Iterator[None]:
     loop = asyncio.get_running_loop()
     previous = signal.signal(signal.SIGINT, lambda *_: loop.call_soon_threadsafe(chat.stop))
+    # Python handles a signal only once the loop wakes, and another thread may be the one that gets it.
+    waking = loop.create_task(_keep_waking())
     try:
         yield
     finally:
+        waking.cancel()
         signal.signal(signal.SIGINT, previous)
+
+
+async def _keep_waking() -> None:
+    while True:  # noqa: ASYNC110
+        await asyncio.sleep(0.2)
 
 
 def converse(runner: asyncio.Runner, workspace: Workspace, chat: Chat) -> bool:
