@@ -8,6 +8,8 @@ Kind = Literal["prose", "code", "table", "plain"]
 
 MAX_CHARACTERS = 3000
 MAX_LINES = 60
+MAX_COLUMNS = 60
+"""A wider table stays text, as a few characters could ask for thousands of empty cells."""
 COMFORTABLE_LINES = 20
 """Past this, a chunk ends at the next natural break."""
 
@@ -86,7 +88,7 @@ class Chunker:
             self._fence = fence[2]
             return True
         header = self._lines[-1] if self._lines else ""
-        if "|" in header and _TABLE_RULE.match(line) and _columns(header) == _columns(line):
+        if "|" in header and _TABLE_RULE.match(line) and _columns(header) == _columns(line) < MAX_COLUMNS:
             self._lines.pop()
             self._begin("table")
             self._lines += [header.lstrip(), line]

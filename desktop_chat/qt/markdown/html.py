@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import nullcontext
 from html import escape
 from typing import Any
 
@@ -10,7 +11,9 @@ from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
 
 from desktop_chat.qt.controls import OPENABLE_SCHEMES
+from desktop_chat.qt.markdown.chunks import MAX_COLUMNS
 
+_RULE = re.compile(r"[-|: \t]{100,}")
 _BARE_LINK = re.compile(r"(https?://(?:[^\s<>()\"`　-〿＀-￯]|\([^\s<>()]*\))+(?<![.,;:!?'*\]]))")
 
 
@@ -52,8 +55,12 @@ class Parser(MarkdownIt):
         self.disable("reference")
 
     def html(self, markdown: str) -> str:
-        # Qt would show the final line break as a space.
-        return str(self.render(markdown)).rstrip()
+        is_too_wide = any(rule.strip("| \t").count("|") >= MAX_COLUMNS for rule in _RULE.findall(markdown))
+        with self.reset_rules() if is_too_wide else nullcontext():
+            if is_too_wide:
+                self.disable("table")
+            # Qt would show the final line break as a space.
+            return str(self.render(markdown)).rstrip()
 
     def validateLink(self, url: str) -> bool:
         return url.partition(":")[0].lower() in OPENABLE_SCHEMES
