@@ -174,7 +174,9 @@ def test_nothing_is_lost_or_repeated(server, tmp_path, pytestconfig, monkeypatch
         for phase in PHASES:
             assert run_victim(nursery, fresh(phase, phase), phase, PROVIDERS[0]) == 0
             spans[phase] = durations(Trace(tmp_path / phase), phase)
-        for number in range(pytestconfig.getoption("kills")):
+        # One that had finished already was not killed, and does not count.
+        while landed.total() - landed["too late"] < pytestconfig.getoption("kills"):
+            number = landed.total()
             phase, provider = PHASES[number % len(PHASES)], chance.choice(PROVIDERS)
             folder, nth = fresh(phase, f"kill-{number}"), chance.randrange(len(spans[phase]))
             code = run_victim(nursery, folder, phase, provider, (nth, chance.uniform(0, spans[phase][nth])))
