@@ -15,12 +15,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from desktop_chat.conversation.breakpoints import Breakpoint
-from desktop_chat.loop import calls
+from desktop_chat.loop import calls, recording
 from desktop_chat.loop.decisions import Proceed
 from desktop_chat.loop.journal import Journal
-from desktop_chat.loop.recording import Recording
 from desktop_chat.store import database
-from desktop_chat.workspace import debugger
+from desktop_chat.workspace import debugger, log_import
 from desktop_chat.workspace.backups import back_up
 from desktop_chat.workspace.importing import import_file
 from desktop_chat.workspace.workspace import Workspace
@@ -108,7 +107,7 @@ async def work(folder, phase, profile):
         with trace.span(phase):
             await back_up(folder)
     elif phase != "migration":
-        trace.watch(Recording, "stream", "streaming")
+        trace.watch(recording.Recording, "stream", "streaming")
         trace.watch(calls, "execute", "tool")
         chat = workspace.new_chat(workspace.accounts.named(profile))
         if phase == "pause":
@@ -122,7 +121,8 @@ async def work(folder, phase, profile):
 def main():
     for name in ("anthropic_api", "bedrock.provider", "prices"):
         __import__(f"desktop_chat.providers.{name}")
-    sys.modules["desktop_chat.loop.recording"].SAVE_INTERVAL = 0.01
+    # So that short work has many commits to be killed between.
+    recording.SAVE_INTERVAL, log_import.BATCH = 0.01, 50
     for line in sys.stdin:
         folder, phase, profile = json.loads(line)
         if (child := os.fork()) == 0:
