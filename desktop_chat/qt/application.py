@@ -17,6 +17,7 @@ from PySide6.QtWidgets import QApplication
 from desktop_chat import __version__
 from desktop_chat.config.paths import home_folder, resource
 from desktop_chat.qt.event_loop import qt_runner
+from desktop_chat.qt.handover import ACTIVATION_TOKEN, Inbox, Target
 from desktop_chat.qt.notifications.notifier import Notifier
 from desktop_chat.qt.reception import Reception
 from desktop_chat.qt.tasks import Tasks
@@ -28,7 +29,6 @@ from desktop_chat.workspace import preload
 from desktop_chat.workspace.custody import ChatError
 from desktop_chat.workspace.desk import Desk
 from desktop_chat.workspace.errors import EXPECTED_ERRORS
-from desktop_chat.workspace.handover import ACTIVATION_TOKEN, Inbox, Target
 from desktop_chat.workspace.logs import start_logging
 from desktop_chat.workspace.workspace import Workspace
 

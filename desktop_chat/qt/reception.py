@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer
 
+from desktop_chat.qt.handover import Inbox, Target
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.workspace.errors import EXPECTED_ERRORS
-from desktop_chat.workspace.handover import Inbox, Target
 
 UNWATCHED_MILLISECONDS = 1000
 

@@ -134,7 +134,9 @@ class Theme(QObject):
     changed = Signal()
 
     def __init__(self, app: QApplication, choice: str, zoom: float = 1.0) -> None:
+        """The style sheet waits for `apply`: under one, a widget is restyled whenever it is nested."""
         super().__init__()
+        self._is_applied = False
         self._app = app
         self._choice = choice
         self._applied: Colors | None = None
@@ -179,9 +181,15 @@ class Theme(QObject):
             _recolour(self._app)
             self._restyle()
 
+    def apply(self) -> None:
+        if not self._is_applied:
+            self._is_applied = True
+            self._app.setStyleSheet(_style_sheet(colors()))
+
     def _restyle(self) -> None:
-        self._app.setStyleSheet(_style_sheet(colors()))
-        self.changed.emit()
+        if self._is_applied:
+            self._app.setStyleSheet(_style_sheet(colors()))
+            self.changed.emit()
 
 
 def _allowed(zoom: float) -> float:

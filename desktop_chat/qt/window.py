@@ -77,6 +77,7 @@ class MainWindow(QMainWindow):
         self.resize(1100, 780)
         self._arrangement = Arrangement(self._splitter, self.sidebar, self.page, self.dock)
         self._arrangement.restore(workspace.store)
+        theme.apply()
         self._connect(theme)
         self._show_chat(desk.chat)
         self._refresh()
@@ -116,8 +117,7 @@ class MainWindow(QMainWindow):
         self.backups.restored.connect(navigator.open)
         page.welcome.log_requested.connect(self.opener.choose)
         self.opener.opened.connect(lambda id_: navigator.open(id_, self._show_problems))
-        for target in (self, page.composer.editor.viewport()):
-            self.drops.accept_drops_on(target)
+        self.drops.accept_drops_on(self)
         self.drops.opened.connect(self.opener.open)
         self.drops.attached.connect(page.composer.tray.attach)
         self.menus.panel_resized.connect(self._arrangement.resize_panel)

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -52,7 +53,7 @@ class Chat:
         self.outbox = Outbox(self._records)
         conversation = self._records.load() if isinstance(source, str) else source
         self.journal = Journal(conversation, self._records, lambda event: emit(self, event))
-        self.custody = Custody(self.journal, store.lock(self.id), is_saved=isinstance(source, str))
+        self.custody = Custody(self.journal, partial(store.lock, self.id), is_saved=isinstance(source, str))
 
     @property
     def is_saved(self) -> bool:

@@ -3,9 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable, Coroutine
-from typing import Any
-
-from filelock import BaseFileLock, Timeout
+from typing import TYPE_CHECKING, Any
 
 from desktop_chat.conversation.events import BranchChanged, StateChanged
 from desktop_chat.conversation.notices import Notice, Remedy
@@ -13,6 +11,9 @@ from desktop_chat.conversation.standing import unfinished_notice
 from desktop_chat.loop.journal import Journal
 from desktop_chat.loop.recovery import close_interrupted
 from desktop_chat.store.database import StoreError
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +30,7 @@ class ChatError(Exception):
 
 
 class Custody:
-    def __init__(self, journal: Journal, lock: BaseFileLock, *, is_saved: bool) -> None:
+    def __init__(self, journal: Journal, make_lock: Callable[[], "BaseFileLock"], *, is_saved: bool) -> None:
         self.is_saved = is_saved
         self.problem: Notice | None = None
         """What went wrong outside the conversation's own records."""
@@ -37,7 +38,8 @@ class Custody:
         self.was_stopped = False
         """Whether `stop` ended the last work."""
         self._journal = journal
-        self._lock = lock
+        self._make_lock = make_lock
+        self._lock: BaseFileLock | None = None
         self._action: Action | None = None
         self._work: asyncio.Task[None] | None = None
         self._keeps_pauses = False
@@ -48,18 +50,19 @@ class Custody:
 
     @property
     def holds_lock(self) -> bool:
-        return self._lock.is_locked
+        return self._lock is not None and self._lock.is_locked
 
     def take(self) -> None:
         """Call before any change, and follow the change with `start` or `save`."""
         if self.is_running:
             raise ChatError("This conversation is still running. Stop it, or wait for the answer.")
         self.problem = None
-        if self._lock.is_locked:
+        if self.holds_lock:
             return
+        self._lock = self._lock or self._make_lock()
         try:
             self._lock.acquire()
-        except Timeout as error:
+        except TimeoutError as error:
             raise ChatError(RUNNING_ELSEWHERE) from error
         except OSError as error:
             raise ChatError(f"Could not lock {self._lock.lock_file}: {error.strerror}.") from error
@@ -98,7 +101,7 @@ class Custody:
 
     def refresh(self) -> Action | None:
         """Catches up with other processes, and mends what a crashed one left open."""
-        if not self.is_saved or self._lock.is_locked:
+        if not self.is_saved or self.holds_lock:
             return None
         self._reload_if_stale()
         if self._journal.conversation.summary.status != "running":
@@ -158,7 +161,7 @@ class Custody:
             self.problem, self.has_unsaved_changes = _problem_notice(error), True
         else:
             self.has_unsaved_changes = False
-            if self._action is asyncio.current_task():
+            if self._lock and self._action is asyncio.current_task():
                 self._lock.release()
         self._journal.emit(StateChanged())
 

@@ -25,7 +25,9 @@ def urls(*paths):
 
 
 async def drop(user, target, *paths):
-    data, point = urls(*paths), QPointF(target.rect().center())
+    """Through the window's handle, so that Qt itself finds who takes it."""
+    data, point = urls(*paths), QPointF(target.mapTo(user.window, target.rect().center()))
+    target = user.window.windowHandle()
     keys = (Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
     QApplication.sendEvent(target, QDragEnterEvent(point, *keys))
     assert user.window.drops.isVisible()

@@ -12,11 +12,11 @@ import pytest
 from PySide6.QtCore import QFileSystemWatcher, Qt
 
 from desktop_chat.config.paths import ConfigError
+from desktop_chat.qt import handover
 from desktop_chat.qt.application import present_window
+from desktop_chat.qt.handover import Inbox
 from desktop_chat.qt.reception import Reception
-from desktop_chat.workspace import handover
 from desktop_chat.workspace.custody import ChatError
-from desktop_chat.workspace.handover import Inbox
 from tests.support.replies import Reply
 from tests.support.window import until
 

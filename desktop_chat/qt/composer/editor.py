@@ -3,13 +3,15 @@
 import math
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QMimeData, Qt, Signal
-from PySide6.QtGui import QImage, QInputMethodEvent, QKeyEvent, QKeySequence
+from PySide6.QtCore import QEvent, QMimeData, Qt, QTimer, Signal
+from PySide6.QtGui import QDragEnterEvent, QGuiApplication, QImage, QInputMethodEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QPlainTextEdit
 
 from desktop_chat.qt import theme
 
 MAX_LINES = 10
+BLINK_MILLISECONDS = 4000
+SYSTEM_FLASH_TIME = -1
 
 
 def files_in(data: QMimeData) -> list[Path]:
@@ -33,6 +35,17 @@ class MessageEditor(QPlainTextEdit):
         self.textChanged.connect(self._follow_direction)
         self.document().documentLayout().documentSizeChanged.connect(self._fit_height)
         self._fit_height()
+        self._resting = QTimer(self, singleShot=True, interval=BLINK_MILLISECONDS)
+        self._resting.timeout.connect(lambda: QGuiApplication.styleHints().setCursorFlashTime(0))
+        self.cursorPositionChanged.connect(self._blink)
+        self.focus_changed.connect(self._blink)
+
+    def _blink(self) -> None:
+        """Only for a while: a blinking cursor is nearly all that an idle window would spend."""
+        hints = QGuiApplication.styleHints()
+        if hints.cursorFlashTime() == 0:
+            hints.setCursorFlashTime(SYSTEM_FLASH_TIME)
+        (self._resting.start if self.hasFocus() else self._resting.stop)()
 
     def set_text(self, text: str) -> None:
         self.setPlainText(text)
@@ -46,6 +59,13 @@ class MessageEditor(QPlainTextEdit):
         if event.type() in (QEvent.Type.FocusIn, QEvent.Type.FocusOut):
             self.focus_changed.emit(event.type() == QEvent.Type.FocusIn)
         return super().event(event)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        """Files are for the window to take."""
+        if files_in(event.mimeData()):
+            event.ignore()
+        else:
+            super().dragEnterEvent(event)
 
     def canInsertFromMimeData(self, source: QMimeData) -> bool:
         return source.hasImage() or source.hasUrls() or super().canInsertFromMimeData(source)

@@ -31,8 +31,6 @@ class Tray(QWidget):
         self._in_order = asyncio.Lock()
         self._area = ScrollPage("Attachments")
         self._area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._area.viewport().setAutoFillBackground(False)
-        self._area.ensurePolished()
         self._cards = cards_for([], self._preview)
         self.note = controls.label(small=True, wrap=True)
         self.setLayout(controls.column(self._area, self.note, margins=(0, 3, 0, 0), spacing=4))
@@ -82,7 +80,8 @@ class Tray(QWidget):
             self._shown = attachments
             self._cards = cards_for(attachments, self._preview, self._remove)
             self._area.put(page := controls.holder(self._cards))
-            page.setAutoFillBackground(False)
+            for widget in (page, self._area.viewport()):
+                widget.setAutoFillBackground(False)
         self._fit()
 
     def _fit(self) -> None:

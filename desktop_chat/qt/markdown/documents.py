@@ -94,6 +94,8 @@ class Documents(QObject):
 
     def fill(self, document: QTextDocument, chunk: Chunk) -> None:
         text = well_formed(chunk.text).replace("\r\n", "\n").removesuffix("\n")
+        # Or each step below would lay the text out again.
+        document.setLayoutEnabled(False)
         option = document.defaultTextOption()
         modes = QTextOption.WrapMode
         option.setWrapMode(modes.NoWrap if chunk.kind == "code" else modes.WrapAtWordBoundaryOrAnywhere)
@@ -112,6 +114,7 @@ class Documents(QObject):
         first = QTextBlockFormat()
         first.setTopMargin(0)
         QTextCursor(document).mergeBlockFormat(first)
+        document.setLayoutEnabled(True)
 
     def count_in(self, scratch: QTextDocument, chunk: Chunk, query: str) -> int:
         """How often the chunk shows this text. Only one that may do so is rendered."""

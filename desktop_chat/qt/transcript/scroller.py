@@ -58,6 +58,8 @@ class Scroller(QAbstractScrollArea):
 
     def __init__(self, host: RowHost) -> None:
         super().__init__()
+        # The first widget that PySide has not made itself costs it 10 ms of looking for its class.
+        self.setViewport(QWidget())
         self.host = host
         host.setParent(self)
         self.model: TranscriptModel | None = None

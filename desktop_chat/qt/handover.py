@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Literal
 
 import msgspec
-from filelock import FileLock, Timeout
+from PySide6.QtCore import QLockFile
 
 from desktop_chat.config.paths import ConfigError
 from desktop_chat.workspace.custody import ChatError
@@ -56,7 +56,8 @@ class Request(msgspec.Struct):
 class Inbox:
     def __init__(self, data_folder: Path) -> None:
         self.folder = data_folder / "inbox"
-        self._lock = FileLock(data_folder / "window.lock", mode=0o600, blocking=False)
+        # Qt's, as importing filelock would be a twentieth of the launch.
+        self._lock = QLockFile(str(data_folder / "window.lock"))
 
     def claim_or_hand_over(self, target: Target) -> bool:
         """True if this process is to open the window, and False once another has taken the target.
@@ -69,7 +70,7 @@ class Inbox:
 
     def close(self) -> None:
         """Lets another launch be the window."""
-        self._lock.release()
+        self._lock.unlock()
 
     def collect(self) -> dict[str, Request]:
         """Takes out the waiting requests, oldest first. Each is owed an `answer` under its name."""
@@ -92,11 +93,9 @@ class Inbox:
             _deliver(self.folder / f"{name}.answer", refusal.encode())
 
     def _claim(self) -> bool:
-        try:
-            self._lock.acquire()
-        except Timeout:
-            return False
-        return True
+        if not self._lock.tryLock(0) and self._lock.error() != QLockFile.LockError.LockFailedError:
+            raise ConfigError(f"Could not write {self._lock.fileName()}. The disk may be full or read-only.")
+        return self._lock.isLocked()
 
     def _hand_over(self, target: Target) -> bool:
         _yield_foreground()
