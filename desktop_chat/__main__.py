@@ -1,5 +1,6 @@
 """The entry point. It joins the two front ends, and loads only the one that is used."""
 
+import atexit
 import gc
 import sys
 from pathlib import Path
@@ -19,6 +20,9 @@ def open_window(target: str | Path | bytes | None = None) -> int:
 def main() -> None:
     if len(sys.argv) == 1:
         sys.exit(open_window())
+    # A command is soon over. Searching its modules for garbage, again and again and at the exit, is a waste.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     from desktop_chat.cli.commands import cli
 
     cli(prog_name="desktop-chat", obj=open_window)

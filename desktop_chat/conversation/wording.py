@@ -16,7 +16,10 @@ def one_line(text: str, limit: int) -> str:
 def arguments_line(arguments: Any, limit: int = 200) -> str:
     if not isinstance(arguments, dict):
         return one_line(to_wire(arguments).decode(), limit)
-    pairs = (f"{name}: {to_wire(value).decode()[:limit]}" for name, value in arguments.items())
+    pairs = (
+        f"{name}: {to_wire(value)[: 4 * limit].decode(errors='ignore')[:limit]}"
+        for name, value in arguments.items()
+    )
     return one_line(", ".join(pairs), limit)
 
 

@@ -93,9 +93,8 @@ class Inbox:
             _deliver(self.folder / f"{name}.answer", refusal.encode())
 
     def _claim(self) -> bool:
-        if not self._lock.tryLock(0) and self._lock.error() != QLockFile.LockError.LockFailedError:
-            raise ConfigError(f"Could not write {self._lock.fileName()}. The disk may be full or read-only.")
-        return self._lock.isLocked()
+        # On a full disk there is no lock to be had, and the conversations may still be worth opening.
+        return self._lock.tryLock(0) or self._lock.error() != QLockFile.LockError.LockFailedError
 
     def _hand_over(self, target: Target) -> bool:
         _yield_foreground()

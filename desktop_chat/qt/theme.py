@@ -1,6 +1,7 @@
 """Colours, fonts and icons, in light and dark and at any zoom."""
 
 import re
+from functools import cache
 from string import Template
 from typing import NamedTuple
 
@@ -89,11 +90,16 @@ def colors() -> Colors:
     return DARK if QGuiApplication.palette().window().color().lightness() < 128 else LIGHT
 
 
+@cache
+def _fixed_family() -> str:
+    return QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
+
+
 def font(scale: float = 1.0, *, bold: bool = False, mono: bool = False) -> QFont:
     base = QApplication.font()
     chosen = QFont(base)
     if mono:
-        chosen.setFamily(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family())
+        chosen.setFamily(_fixed_family())
     chosen.setPointSizeF(base.pointSizeF() * scale)
     chosen.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
     return chosen

@@ -8,6 +8,8 @@ import statistics
 from tests.benchmarks import everyday, stress
 
 SUITES = {suite.__name__: suite for suite in (*everyday.SUITES, *stress.SUITES)}
+MEASURED_ONCE = ("growth", "searching", "many_conversations", "long_run")
+"""These take long to set up, and have many samples of their own."""
 
 
 def main():
@@ -20,7 +22,8 @@ def main():
     print(f"Python {platform.python_version()}, {os.cpu_count()} cores, medians of {arguments.repeats}\n")
     print("| Work | Measured | Target | Bare Qt window |\n|---|---|---|---|")
     for name in arguments.suites or SUITES:
-        for figures in zip(*(list(SUITES[name]()) for _ in range(arguments.repeats)), strict=True):
+        repeats = 1 if name in MEASURED_ONCE else arguments.repeats
+        for figures in zip(*(list(SUITES[name]()) for _ in range(repeats)), strict=True):
             print(row(figures), flush=True)
 
 

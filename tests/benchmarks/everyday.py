@@ -28,17 +28,23 @@ def launch():
             time.sleep(1.5)
             megabytes, before = probe.megabytes(), probe.cpu_seconds()
             time.sleep(10)
-            return probe.launch_seconds, megabytes, probe.cpu_seconds() - before
+            return megabytes, probe.cpu_seconds() - before
+
+    def seconds(home, kind, server):
+        with window(home, kind, server=server) as probe:
+            return probe.launch_seconds
 
     with scratch_home() as home, ApiServer() as server:
         # The first start makes the database and the font cache.
         with window(home, "application"):
             pass
         bare, ours = measure(home, "bare", server), measure(home, "application", server)
-    yield Figure("Launch to painted window", ours[0], "s", bare=bare[0])
-    yield Figure("Launch, against bare Qt", ours[0] / bare[0], "x", 2.5)
-    yield Figure("Memory (PSS) at start", ours[1], "MB", 100, bare[1])
-    yield Figure("Idle CPU in 10 s", ours[2], "s", 0.02, bare[2])
+        pairs = [[seconds(home, kind, server) for kind in ("bare", "application")] for _ in range(7)]
+    bare_launch, our_launch = map(statistics.median, zip(*pairs, strict=True))
+    yield Figure("Launch to painted window", our_launch, "s", bare=bare_launch)
+    yield Figure("Launch, against bare Qt", our_launch / bare_launch, "x", 2.5)
+    yield Figure("Memory (PSS) at start", ours[0], "MB", 100, bare[0])
+    yield Figure("Idle CPU in 10 s", ours[1], "s", 0.02, bare[1])
 
 
 def scene_with(provider, name, server, variables=None):

@@ -93,9 +93,12 @@ async def test_all_of_a_large_result_can_be_found_and_copied(user, server):
     await user.click("Show all 30,001 lines")
     assert "line 1000 " in shown(viewer)
     await user.click("Find", viewer)
-    QTest.keyClicks(viewer.query, "needle")
-    assert (viewer.found.text(), viewer.pages.editor.textCursor().selectedText()) == ("1 of 2", "Needle")
-    viewer.query.setText("line 29123")
+    QTest.keyClicks(viewer.find_bar.query, "needle")
+    assert (viewer.find_bar.found.text(), viewer.pages.editor.textCursor().selectedText()) == (
+        "1 of 2",
+        "Needle",
+    )
+    viewer.find_bar.query.setText("line 29123")
     assert viewer.pages.editor.textCursor().selectedText() == "line 29123"
     await user.click("Copy", viewer)
     assert clipboard() == text

@@ -158,6 +158,7 @@ class User:
 
     async def sees(self, text):
         await until(lambda: text in self.seen)
+        await self.drawn()
 
     async def open_panel(self, panel):
         click(panel.header)

@@ -1,5 +1,7 @@
 """Lays out only the rows in view. The position is a row and an offset, so rows elsewhere cannot move it."""
 
+import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -68,6 +70,8 @@ class Scroller(QAbstractScrollArea):
         self.is_held = False
         """While text is being selected, a growing reply must not move it."""
         self._widgets: dict[str, RowWidget[Any]] = {}
+        self.usual_milliseconds = 0.0
+        """A moving average of what a layout takes."""
         self._heights: dict[str, int] = {}
         self._pending = QTimer(self, singleShot=True, interval=0)
         self._pending.timeout.connect(self.lay_out)
@@ -82,9 +86,9 @@ class Scroller(QAbstractScrollArea):
         if not self._pending.isActive() or milliseconds < self._pending.remainingTime():
             self._pending.start(milliseconds)
 
-    def drop_widgets(self) -> None:
-        self.shown = []
-        for key in list(self._widgets):
+    def drop_widgets(self, which: Callable[[RowWidget[Any]], bool] = lambda widget: True) -> None:
+        self.shown = [item for item in self.shown if not which(item.widget)]
+        for key in [key for key, widget in self._widgets.items() if which(widget)]:
             self._drop(key)
 
     def scroll_by(self, pixels: int) -> None:
@@ -121,7 +125,7 @@ class Scroller(QAbstractScrollArea):
         model = self.model
         if model is None or not self.isVisible():
             return
-        self._heights = {}
+        self._heights, start = {}, time.perf_counter()
         is_held = self.is_held and bool(self.shown)
         placed = None if self.position.is_following and not is_held else self._rows_from_anchor(model)
         self.position.is_following = placed is None
@@ -134,6 +138,7 @@ class Scroller(QAbstractScrollArea):
             )
             model.record_heights(self._heights, entries)
         self._update_scroll_bar(model)
+        self.usual_milliseconds += ((time.perf_counter() - start) * 1000 - self.usual_milliseconds) / 10
         self.laid_out.emit()
 
     def _rows_from_anchor(self, model: TranscriptModel) -> list[tuple[Place, rows.Row]] | None:

@@ -8,7 +8,7 @@ from desktop_chat.conversation.folding import Folded
 from desktop_chat.qt.transcript.call_widget import CallWidget
 from desktop_chat.qt.transcript.entries import block_key
 from desktop_chat.qt.transcript.model import Place
-from desktop_chat.qt.transcript.rows import CallRow, FoldRow, Row, TextRow
+from desktop_chat.qt.transcript.rows import AttachmentsRow, CallRow, FoldRow, Row, TextRow
 from desktop_chat.qt.transcript.scroller import Scroller
 from desktop_chat.qt.transcript.text_widget import TextWidget
 
@@ -37,13 +37,18 @@ class Spotlight:
         if self._opened:
             host.panels.set_open(self._opened, False)
         host.query, host.current_match, host.marked_key = query, None, None
+        self._rebuild(self._searched or self._opened)
         self._opened = self._searched = None
-        self._rebuild()
 
-    def _rebuild(self) -> None:
-        if self._view.model:
+    def _rebuild(self, panel: str | None) -> None:
+        """Text only needs painting again. Panels and attachments read the query when they are made."""
+        if self._view.model and panel:
             self._view.model.outdate()
-        self._view.drop_widgets()
+        self._view.drop_widgets(
+            lambda widget: (
+                isinstance(widget.row, AttachmentsRow) or str(panel).startswith(f"{widget.row.key}/")
+            )
+        )
         self._view.viewport().update()
 
     def show(self, passage: "Passage", query: str, occurrence: int) -> None:
@@ -90,7 +95,7 @@ class Spotlight:
         if not self._host.panels.is_open(key):
             self._opened = key
             self._host.panels.set_open(key, True)
-            self._rebuild()
+            self._rebuild(key)
 
     def _mark(self, place: Place, row: Row) -> None:
         self._host.marked_key = row.key
@@ -106,6 +111,7 @@ class Spotlight:
         if occurrence >= 0:
             state, self._searched = self._host.panels.viewer(key), key
             state.view, state.query, state.match, state.has_bar = "Text", self._host.query, occurrence, False
+            self._rebuild(key)
         self._mark(place, row)
         if isinstance(card := self._view.widget_at(place), CallWidget):
             self._view.reveal(card.result if is_result and card.result else card.use)

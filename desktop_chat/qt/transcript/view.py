@@ -36,6 +36,8 @@ from desktop_chat.qt.zoom import scaled
 from desktop_chat.workspace.chat import Chat
 
 KEEP_MILLISECONDS = 2000
+LAYOUT_SHARE = 0.05
+"""Of the time, while a reply streams."""
 MOST_LINKS = 15
 
 
@@ -86,9 +88,14 @@ class Transcript(Scroller):
         self.model.apply(event)
         if isinstance(event, BranchChanged):
             self.selection.clear()
-        # A stream is read once a frame already, so it waits only for the rest of this one.
-        spent = int((time.monotonic() - self._last_frame) * 1000) if isinstance(event, ReplyGrew) else 0
-        self.lay_out_soon(0 if isinstance(event, BranchChanged) else max(0, FRAME_MILLISECONDS - spent))
+        if isinstance(event, ReplyGrew):
+            # A slow machine gets fewer frames, and so keeps its time for typing and scrolling.
+            frame = min(
+                max(self.usual_milliseconds / LAYOUT_SHARE, FRAME_MILLISECONDS), 2 * FRAME_MILLISECONDS
+            )
+            self.lay_out_soon(max(0, round(frame - (time.monotonic() - self._last_frame) * 1000)))
+        else:
+            self.lay_out_soon(0 if isinstance(event, BranchChanged) else FRAME_MILLISECONDS)
 
     def follow(self) -> None:
         """Goes to the end with the next change."""

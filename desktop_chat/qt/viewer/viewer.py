@@ -1,6 +1,6 @@
 """The Text, Tree and Raw views of a payload, with find and copy."""
 
-from functools import partial
+from functools import cached_property, partial
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
@@ -32,7 +32,7 @@ class Viewer(QWidget):
         for tab in self.tabs.values():
             tab.setCheckable(True)
         self.pages = TextPages(state.reading, fills=fills)
-        self.tree = JsonTree(fills=fills)
+        self._fills = fills
         pictures = [Picture(str(block["source"]["data"]), tasks) for block in payload.images]
         self._pictures = pictures
         find = controls.flat_button("Find", self.open_find)
@@ -41,19 +41,30 @@ class Viewer(QWidget):
         top.setStretch(len(VIEWS), 1)
         for tab in self.tabs.values():
             top.setAlignment(tab, Qt.AlignmentFlag.AlignTop)
-        self.setLayout(
-            controls.column(top, self._make_find_bar(), *pictures, self.pages, self.tree, spacing=4)
-        )
+        self._layout = controls.column(top, *pictures, self.pages, spacing=4)
+        self.setLayout(self._layout)
         self.choose(state.view)
 
-    def _make_find_bar(self) -> QWidget:
-        self._find_bar = FindBar("Find in this panel", self)
-        self.query, self.found = self._find_bar.query, self._find_bar.found
-        self.query.setText(self._state.query or "")
-        self.query.textChanged.connect(self._search)
-        self.query.stepped.connect(self._step)
-        self.query.escaped.connect(self._close_find)
-        return self._find_bar
+    @cached_property
+    def tree(self) -> JsonTree:
+        """Like the find bar it is made on first use, as most panels are only glanced at."""
+        tree = JsonTree(fills=self._fills)
+        self._layout.addWidget(tree)
+        return tree
+
+    @cached_property
+    def find_bar(self) -> FindBar:
+        bar = FindBar("Find in this panel", self)
+        bar.query.setText(self._state.query or "")
+        bar.query.textChanged.connect(self._search)
+        bar.query.stepped.connect(self._step)
+        bar.query.escaped.connect(self._close_find)
+        self._layout.insertWidget(1, bar)
+        return bar
+
+    @property
+    def _has_bar(self) -> bool:
+        return self._state.query is not None and self._state.has_bar
 
     def set_payload(self, payload: Payload) -> None:
         self._payload = payload
@@ -72,9 +83,11 @@ class Viewer(QWidget):
             tab.setChecked(name == view)
         for picture in self._pictures:
             picture.setVisible(view == "Text")
-        self.tree.setVisible(view == "Tree")
+        if view == "Tree" or "tree" in vars(self):
+            self.tree.setVisible(view == "Tree")
         self.pages.setVisible(view == "Raw" or (view == "Text" and bool(payload.text or not self._pictures)))
-        self._find_bar.setVisible(self._state.query is not None and self._state.has_bar and view != "Tree")
+        if self._has_bar or "find_bar" in vars(self):
+            self.find_bar.setVisible(self._has_bar and view != "Tree")
         if view == "Tree":
             self.tree.set_value(payload.value)
         else:
@@ -86,14 +99,14 @@ class Viewer(QWidget):
         return self._payload.raw_text if self._state.view == "Raw" else self._payload.text
 
     def open_find(self) -> None:
-        self._state.query, self._state.has_bar = self.query.text(), True
+        self._state.has_bar, self._state.query = True, self.find_bar.query.text()
         self.choose("Text" if self._state.view == "Tree" else self._state.view)
-        self.query.take_focus()
+        self.find_bar.query.take_focus()
 
     def _close_find(self) -> None:
         self._state.query = None
         self.pages.editor.setFocus()
-        self._find_bar.hide()
+        self.find_bar.hide()
 
     def _search(self, query: str) -> None:
         self._state.query, self._state.match = query, 0
@@ -101,13 +114,15 @@ class Viewer(QWidget):
 
     def _step(self, by: int) -> None:
         if not self._state.query:
-            self.found.clear()
+            if self._has_bar:
+                self.find_bar.found.clear()
             return
         if self._folded is None or self._folded.text is not self.pages.text:
             self._folded = Folded(self.pages.text)
         count = self._folded.count(self._state.query)
         self._state.match = (self._state.match + by) % max(1, count)
-        self._find_bar.show_count(self._state.match, count)
+        if self._has_bar:
+            self.find_bar.show_count(self._state.match, count)
         if count:
             self.pages.select(*next(self._folded.spans(self._state.query, self._state.match)))
 
