@@ -1,7 +1,8 @@
-"""Set up Desktop Chat in .venv, then run it or its tests. Needs nothing but Python.
+"""Set up Desktop Chat in .venv, then run it, run its tests or build its installer. Needs nothing but Python.
 
 usage: python3 packaging/bootstrap.py run [ARGS]
        python3 packaging/bootstrap.py test [PYTEST ARGS]
+       python3 packaging/bootstrap.py build
 """
 
 # Older Pythons must be able to parse this file to reach the message below: no newer syntax here.
@@ -84,12 +85,14 @@ def hand_over(command: list[str]) -> int:
 
 
 def main(arguments: list[str]) -> int:
-    if not arguments or arguments[0] not in ("run", "test"):
+    if not arguments or arguments[0] not in ("run", "test", "build"):
         system_packages.say(__doc__.strip())
         return 0 if arguments in (["-h"], ["--help"]) else 2
     environment = Environment(CHECKOUT)
     try:
         system_packages.ensure_qt_libraries()
+        if arguments[0] == "build":
+            system_packages.ensure_build_tools()
         environment.ensure()
     except (subprocess.CalledProcessError, OSError) as error:
         system_packages.say(f"Set-up failed: {error}\nMend the cause and run the same command again.")
@@ -98,6 +101,8 @@ def main(arguments: list[str]) -> int:
     if arguments[0] == "test":
         os.chdir(CHECKOUT)
         return hand_over([python, "-m", "pytest", *arguments[1:]])
+    if arguments[0] == "build":
+        return hand_over([python, str(CHECKOUT / "packaging" / "build.py")])
     # -P keeps files in the user's folder from hiding modules.
     return hand_over([python, "-P", "-m", "desktop_chat", *arguments[1:]])
 

@@ -44,6 +44,7 @@ QT_LIBRARIES = {
     "libxkbcommon.so.0": "libxkbcommon0",
     "libzstd.so.1": "libzstd1",
 }
+BUILD_TOOLS = {"dpkg-shlibdeps": "dpkg-dev", "objdump": "binutils", "xz": "xz-utils"}
 FONT_FOLDERS = ("/usr/share/fonts", "/usr/local/share/fonts", "~/.local/share/fonts", "~/.fonts")
 
 
@@ -74,6 +75,15 @@ def ensure_venv_module() -> None:
     """Debian ships Python without ensurepip, which venv needs."""
     if importlib.util.find_spec("ensurepip") is None and has_apt():
         apt_install([f"python{sys.version_info.major}.{sys.version_info.minor}-venv"])
+
+
+def ensure_build_tools() -> None:
+    """PyInstaller also needs Python's shared library, which Debian packs apart."""
+    missing = [package for tool, package in BUILD_TOOLS.items() if not shutil.which(tool)]
+    if sys.base_prefix == "/usr" and not _loads(f"libpython3.{sys.version_info.minor}.so.1.0"):
+        missing.append(f"libpython3.{sys.version_info.minor}")
+    if missing and has_apt():
+        apt_install(missing)
 
 
 def missing_for_qt() -> dict[str, str]:

@@ -41,6 +41,7 @@ class Application(QApplication):
         # macOS repeats the process's arguments as FileOpen events, and Qt drops only those that it knows.
         super().__init__(["desktop-chat", *sys.orig_argv])
         self.setApplicationName("Desktop Chat")
+        self.setDesktopFileName("desktop-chat")
         self.setApplicationVersion(__version__)
         self.setQuitOnLastWindowClosed(False)
         self.setWindowIcon(QIcon(str(resource("icons/app.svg"))))

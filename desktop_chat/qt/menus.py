@@ -12,11 +12,9 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QMenu,
     QMenuBar,
-    QMessageBox,
     QPlainTextEdit,
 )
 
-from desktop_chat import __version__
 from desktop_chat.config.settings import Theme as ThemeChoice
 from desktop_chat.conversation.breakpoints import EVERY_CALL
 from desktop_chat.qt import controls
@@ -258,10 +256,9 @@ class Menus(QMenuBar):
         self._add(menu, "&About Desktop Chat", self._about).setMenuRole(QAction.MenuRole.AboutRole)
 
     def _about(self) -> None:
-        text = f"Desktop Chat {__version__}\n\nA chat for Claude in which every tool call can be seen."
-        box = QMessageBox(QMessageBox.Icon.NoIcon, "About Desktop Chat", text, parent=self)
-        box.setIconPixmap(QApplication.windowIcon().pixmap(48))
-        controls.open_dialog(box)
+        from desktop_chat.qt.about import show_about
+
+        show_about(self.window(), self._tasks)
 
     def _fill_exports(self, menu: QMenu) -> None:
         """On first use, as the formats would slow the launch."""

@@ -12,6 +12,7 @@ from desktop_chat.tools.environment import child_environment
 from desktop_chat.workspace.custody import ChatError
 
 PROGRESS_PREFIX = "progress "
+_AS_MODULE = () if getattr(sys, "frozen", False) else ("-m", "desktop_chat")
 
 
 async def import_apart(folder: Path, source: Path | bytes, progress: Callable[[float], None]) -> list[str]:
@@ -57,7 +58,7 @@ async def _run(
     # It sends nothing, but gives its conversations the profile that a key in the environment stands for.
     stand_in = {"ANTHROPIC_API_KEY": "withheld"} if environment_key() else {}
     process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-m", "desktop_chat", verb, "--progress", *arguments),
+        *(sys.executable, *_AS_MODULE, verb, "--progress", *arguments),
         # Not the user's folder, where a file could stand in for one of our modules.
         cwd=Path(desktop_chat.__file__).parent.parent,
         env=child_environment()

@@ -326,7 +326,12 @@ async def chatting(user, server, folder):
 
 async def daily_dialogs(user, server, folder):
     await user.ask()
-    for name, item in (("spending", "Spending"), ("preset", "Save the prompt"), ("backups", "Backups")):
+    for name, item in (
+        ("spending", "Spending"),
+        ("preset", "Save the prompt"),
+        ("backups", "Backups"),
+        ("about", "About"),
+    ):
         dialog = await _opened(user, item)
         await user.tasks.finish()
         yield name, dialog

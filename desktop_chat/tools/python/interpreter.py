@@ -11,16 +11,14 @@ _IN_A_FOLDER = ("bin/python", "bin/python3", "Scripts/python.exe", "python.exe")
 
 def find_interpreter(choice: str) -> str:
     """Links are not followed: a virtual environment's python is a link to one without its packages."""
-    if not choice and not getattr(sys, "frozen", False):
+    # The frozen app can stand in for one.
+    if not choice:
         return sys.executable
     path = Path(choice).expanduser()
-    candidates = (
-        [str(path), *(str(path / name) for name in _IN_A_FOLDER)] if choice else ["python3", "python"]
-    )
+    candidates = [str(path), *(str(path / name) for name in _IN_A_FOLDER)]
     for candidate in candidates:
         if found := shutil.which(candidate):
             return str(Path(found).absolute())
     raise ToolFileError(
-        f"No Python was found at {choice or 'any folder on PATH'}. "
-        "Choose a python executable or a virtual environment's folder."
+        f"No Python was found at {choice}. Choose a python executable or a virtual environment's folder."
     )
