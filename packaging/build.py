@@ -1,4 +1,4 @@
-"""Builds this system's installer into dist/. `python3 packaging/bootstrap.py build` sets up for it and runs it."""
+"""Builds this system's installer into dist/. `bootstrap.py build` sets up for it, and runs it."""
 
 import shutil
 import sys

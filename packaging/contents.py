@@ -31,7 +31,7 @@ UNWANTED_STANDARD_MODULES = {
 
 
 def hidden_modules() -> list[str]:
-    """Ours are loaded by name. The standard library is there for tool files that have no Python of their own."""
+    """Ours are loaded by name. The standard library is for tool files that have no Python of their own."""
     standard = sorted(name for name in sys.stdlib_module_names - UNWANTED_STANDARD_MODULES if name[0] != "_")
     packages = ["desktop_chat", "keyring.backends", "truststore", *standard]
     return [

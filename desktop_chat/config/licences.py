@@ -10,11 +10,14 @@ from desktop_chat.config.paths import resource
 
 FILE_NAME = "THIRD-PARTY-NOTICES.txt"
 _LICENCE_FILE = re.compile(r"\.dist-info/(licenses/.+|(LICEN[CS]E|COPYING|NOTICE)[^/]*)$", re.IGNORECASE)
-_QT = """Qt, PySide6 and Shiboken6 are copyright The Qt Company Ltd. and other contributors. They are used unchanged, as
-shared libraries, under the GNU Lesser General Public License version 3, which follows with the GNU General Public
-License that it supplements. You may replace them with versions of your own: an installed app has them in its
-PySide6 and shiboken6 folders. Their source is at https://download.qt.io/official_releases/, and the notices of the
-libraries inside Qt are at https://doc.qt.io/qt-6/licenses-used-in-qt.html."""
+_QT = (
+    "Qt, PySide6 and Shiboken6 are copyright The Qt Company Ltd. and other contributors. They are used "
+    "unchanged, as shared libraries, under the GNU Lesser General Public License version 3, which follows "
+    "with the GNU General Public License that it supplements. You may replace them with versions of your "
+    "own: an installed app has them in its PySide6 and shiboken6 folders. Their source is at "
+    "https://download.qt.io/official_releases/, and the notices of the libraries inside Qt are at "
+    "https://doc.qt.io/qt-6/licenses-used-in-qt.html."
+)
 
 
 def notices() -> str:

@@ -19,6 +19,8 @@ def package() -> list[Path]:
     root = BUILD / "deb"
     app = root / "opt" / "desktop-chat"
     shutil.copytree(FROZEN, app, symlinks=True)
+    # A Python that was compiled locally has 25 MB of debug symbols.
+    run("strip", "--strip-debug", *app.glob("_internal/libpython*"), *app.glob("_internal/python3*/**/*.so"))
     _add_desktop_files(root / "usr" / "share")
     return [_deb(root, app), _portable(app, root / "usr" / "share")]
 
@@ -45,6 +47,7 @@ def _deb(root: Path, app: Path) -> Path:
     _write(root / "usr" / "share" / "doc" / "desktop-chat" / "copyright", NOTICES.read_bytes())
     (root / "usr" / "bin").mkdir()
     (root / "usr" / "bin" / "desktop-chat").symlink_to("/opt/desktop-chat/desktop-chat")
+    (root / "DEBIAN").mkdir()
     architecture = subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip()
     kilobytes = sum(path.lstat().st_size for path in root.rglob("*")) // 1024
     control = _filled_in(
