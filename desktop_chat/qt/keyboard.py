@@ -65,7 +65,8 @@ def _tab_stops(part: QWidget | QLayout | None) -> Iterator[QWidget]:
 def mark_mouse_focus(old: QWidget | None, new: QWidget | None) -> None:
     """Lets the style sheet spare a clicked list or page the ring that the keyboard needs."""
     by_mouse = QApplication.mouseButtons() != Qt.MouseButton.NoButton
-    if isinstance(new, QAbstractScrollArea) and by_mouse != new.property("by_mouse"):
+    if new and by_mouse != new.property("by_mouse"):
         new.setProperty("by_mouse", by_mouse)
-        # No `unpolish`, which would reset the font and lay a long text out again under the pointer.
-        new.style().polish(new)
+        if isinstance(new, QAbstractScrollArea):
+            # No `unpolish`, which would reset the font and lay a long text out again under the pointer.
+            new.style().polish(new)

@@ -5,13 +5,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QPlainTextEdit
 
-from desktop_chat.qt import controls
+from desktop_chat.qt import controls, theme
 from desktop_chat.qt.flow import Flow
 from desktop_chat.qt.scroll_page import ScrollPage
 from tests.support import screens
 from tests.support.audit import audit, name_of, tab_stops
 from tests.support.debugging import inspector_of
-from tests.support.replies import Reply
+from tests.support.replies import Reply, call
 from tests.support.window import find_button, until
 
 
@@ -118,3 +118,20 @@ async def test_buttons_go_on_to_another_line_rather_than_shrink(user):
     assert (
         buttons[0].y() == buttons[1].y() < buttons[-1].y() and len({b.pos().toTuple() for b in buttons}) == 12
     )
+
+
+@pytest.mark.parametrize("by_mouse", [True, False])
+async def test_the_transcript_gets_a_ring_only_from_a_panel_that_had_one(user, server, by_mouse):
+    server.script(Reply(call("calculate", {"expression": "1"})), Reply("Line.\n\n" * 300))
+    await user.ask("Go")
+    view = user.page.transcript
+    view.scroll_pages(-100)
+    await user.drawn()
+    if by_mouse:
+        await user.open_panel(user.cards[0].result)
+    else:
+        view.focus_panel(1)
+    view.scroll_pages(100)
+    await until(view.hasFocus)
+    edge = view.viewport().grab().toImage().pixelColor(2, 50)
+    assert (edge.name() == theme.colors().accent) != by_mouse

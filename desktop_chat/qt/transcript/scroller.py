@@ -209,6 +209,7 @@ class Scroller(QAbstractScrollArea):
         focused = QApplication.focusWidget()
         if focused and widget.isAncestorOf(focused):
             self.setFocus()
+            self.setProperty("by_mouse", focused.property("by_mouse"))
         widget.hide()
         widget.deleteLater()
 
