@@ -162,6 +162,12 @@ def plain_launch(smoke: Smoke, server: Any) -> None:
             first.terminate()
 
 
+def nothing_was_logged(log: Path) -> None:
+    """But for notifications: the scratch session has no bus to show them on."""
+    lines = log.read_text(encoding="utf-8").splitlines() if log.exists() else []
+    require(all("Could not show a notification" in line for line in lines), "\n".join(lines))
+
+
 def keychain(smoke: Smoke, *, is_real: bool) -> None:
     del smoke.environment["PYTHON_KEYRING_BACKEND"]
     if is_real:
@@ -196,8 +202,7 @@ def main() -> None:
         for check in (*checks, window, plain_launch):
             check(smoke, server)
             print(f"ok: {check.__name__.replace('_', ' ')}", flush=True)
-        log = smoke.folder / "desktop-chat.log"
-        require(not log.exists(), log.exists() and log.read_text(encoding="utf-8"))
+        nothing_was_logged(smoke.folder / "desktop-chat.log")
         keychain(smoke, is_real=arguments.keychain)
         print("ok: keychain" if arguments.keychain else "ok: keychain back end (not used; see --keychain)")
 

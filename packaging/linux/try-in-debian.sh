@@ -23,7 +23,7 @@ inside apt-get -qq update
 inside apt-get -qq install --no-install-recommends "$scratch/package.deb" > /dev/null
 if inside sh -c 'command -v python3'; then echo "The root is not minimal: it has Python." && exit 1; fi
 
-xvfb-run -a bash -c "$(declare -p scratch checkout root; declare -f smoke); smoke --platform xcb"
+TMPDIR=$scratch xvfb-run -a bash -c "$(declare -p scratch checkout root; declare -f smoke); smoke --platform xcb"
 XDG_RUNTIME_DIR=$scratch weston --backend=headless-backend.so --socket=wayland --log="$scratch/weston.log" &
 trap 'kill $!' EXIT
 until [ -S "$scratch/wayland" ]; do kill -0 $! && sleep 0.1; done
