@@ -1,10 +1,9 @@
 """What goes into the frozen app, and what stays out."""
 
 import re
-import subprocess
 import sys
 from importlib import metadata
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import Any
 
 from project import CHECKOUT, NOTICES
@@ -21,7 +20,7 @@ QT_PLUGINS = re.compile(
 )
 AWS_SERVICES = ("bedrock", "bedrock-runtime", "sts", "sso", "sso-oidc", "signin")
 """The last four sign in."""
-PYTHONS_LIBRARIES = re.compile(r"lib(python|ssl|crypto|sqlite3|ffi|bz2|lzma|expat|mpdec|uuid)[.\d]")
+PYTHONS_LIBRARIES = re.compile(r"lib(python|ssl|crypto|sqlite3|ffi|bz2|lzma|expat|mpdec)[.\d]")
 """Their versions differ between distributions. All other system libraries must be the system's own."""
 UNWANTED_STANDARD_MODULES = {
     *("antigravity", "this", "test", "idlelib", "lib2to3", "distutils", "ensurepip", "venv", "pydoc_data"),
@@ -58,11 +57,11 @@ def unwanted_modules() -> list[str]:
 
 
 def data_files() -> list[tuple[str, str]]:
-    resources = CHECKOUT / "resources"
     ours = [
         (str(path), str("desktop_chat" / path.parent.relative_to(CHECKOUT)))
-        for path in resources.rglob("*")
-        if path.is_file() and "__pycache__" not in path.parts
+        for folder in ("docs", "resources")
+        for path in (CHECKOUT / folder).rglob("*")
+        if path.is_file() and not {"__pycache__", ".ruff_cache", "ruff.toml"} & set(path.parts)
     ]
     # Some libraries look up their own version, and keyring its back ends.
     described = [entry for each in licences.dependencies() for entry in copy_metadata(each.name)]
@@ -84,8 +83,6 @@ def trim(analysis: Any) -> None:
             if _is_wanted(target, source)
             and (kind != "SYMLINK" or sys.platform == "darwin" or PurePath(source).name in kept)
         ]
-    if sys.platform == "linux":
-        _add_system_notices([source for _, source, _ in analysis.binaries if _is_systems(source)])
 
 
 def _is_systems(source: str) -> bool:
@@ -102,7 +99,9 @@ def _is_wanted(target: str, source: str) -> bool:
         return service[1] in AWS_SERVICES and "examples" not in path
     if ".dist-info/" in path:
         return path.endswith(("/METADATA", "/entry_points.txt"))
-    return not re.search(r"^PySide6/.*(translations/|opengl32sw)|^boto3/(data|examples)/", path)
+    return not re.search(
+        r"^PySide6/.*(translations/|opengl32sw)|^boto3/(data|examples)/|\.(c|pxd|pxi|pyx)$", path
+    )
 
 
 def _without_unused_qt(binaries: list[tuple[str, str, str]]) -> list[tuple[str, str, str]]:
@@ -116,19 +115,3 @@ def _without_unused_qt(binaries: list[tuple[str, str, str]]) -> list[tuple[str, 
         names = (PurePath(name).name.lower() for name, _ in get_imports(source))
         needed += [spare.pop(name) for name in names if name in spare]
     return [entry for entry in binaries if entry[1] not in spare.values()]
-
-
-def _add_system_notices(libraries: list[str]) -> None:
-    packages = set()
-    for library in libraries:
-        owner = subprocess.check_output(["dpkg-query", "--search", f"*/{Path(library).name}"], text=True)
-        packages.add(owner.partition(":")[0])
-    with NOTICES.open("a", encoding="utf-8") as file:
-        for package in sorted(packages):
-            file.write(
-                licences.section(package, Path(f"/usr/share/doc/{package}/copyright").read_text("utf-8"))
-            )
-        # Those files refer to this one.
-        file.write(
-            licences.section("Apache-2.0", Path("/usr/share/common-licenses/Apache-2.0").read_text("utf-8"))
-        )

@@ -3,6 +3,7 @@
 import io
 import os
 import runpy
+import site
 import sys
 from pathlib import Path
 
@@ -32,6 +33,7 @@ def run_as_python(path: str, *arguments: str) -> None:
         io.TextIOWrapper(io.FileIO(number, "w", closefd=False), "utf-8", write_through=True)
         for number in (1, 2)
     )
+    site.setquit()
     sys.argv[:] = [path, *arguments]
     runpy.run_path(path, run_name="__main__")
 

@@ -15,6 +15,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from desktop_chat.cli.commands import cli
+from desktop_chat.qt.manual import anchor_of
 from tests.support.commands import CHECKOUT, server_variables, started
 from tests.support.driving import database
 from tests.support.logs import BROKEN
@@ -133,7 +134,7 @@ def test_every_command_and_option_is_in_the_manual(name):
 def anchors(page):
     tokens = PAGES[page]
     titles = [tokens[at + 1].content for at, token in enumerate(tokens) if token.type == "heading_open"]
-    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+    return set(map(anchor_of, titles))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -44,14 +44,38 @@ jobs:
         if: runner.os != 'Linux'
         run: python packaging/bootstrap.py test
 
-  build:
+  linux:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    container:
+      # A build runs only on systems at least as new as the one that made it.
+      image: python:3.13-bookworm
+      options: --privileged  # The trial mounts /proc in a root of its own.
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - name: Build
+        run: python packaging/bootstrap.py build
+      - uses: actions/upload-artifact@v4
+        with:
+          name: desktop-chat-Linux
+          path: dist/
+          compression-level: 0
+          if-no-files-found: error
+      - name: Try the package in a minimal Debian
+        run: |
+          apt-get -q update
+          apt-get -q install --yes debootstrap weston xauth xvfb
+          packaging/linux/try-in-debian.sh dist/*.deb /tmp/debian
+
+  windows-and-macos:
     runs-on: ${{ matrix.os }}
     timeout-minutes: 60
     strategy:
       fail-fast: false
       matrix:
-        # A Linux build runs only on systems at least as new as the one that made it.
-        os: [ubuntu-22.04, windows-latest, macos-latest]
+        os: [windows-latest, macos-latest]
     env:
       SIGN_WINDOWS: ${{ github.event_name != 'pull_request' && secrets.WINDOWS_CERTIFICATE != '' }}
       SIGN_MACOS: ${{ github.event_name != 'pull_request' && secrets.MACOS_CERTIFICATE != '' }}
@@ -96,7 +120,7 @@ jobs:
           security import "$RUNNER_TEMP/signing.p12" -k "$keychain" -P "$CERTIFICATE_PASSWORD" -T /usr/bin/codesign
           security set-key-partition-list -S apple-tool:,apple: -k "$password" "$keychain" > /dev/null
           security list-keychains -d user -s "$keychain" login.keychain-db
-          echo "MACOS_SIGNING_IDENTITY=$IDENTITY" >> "$GITHUB_ENV"
+          echo "MACOS_SIGNING_IDENTITY=${IDENTITY:?Set the secret MACOS_SIGNING_IDENTITY}" >> "$GITHUB_ENV"
           if [ -n "$APPLE_ID" ]; then
             xcrun notarytool store-credentials notary \
               --apple-id "$APPLE_ID" --password "$APPLE_PASSWORD" --team-id "$APPLE_TEAM_ID"
@@ -107,13 +131,13 @@ jobs:
         env:
           WINDOWS_CERTIFICATE_PASSWORD: ${{ env.SIGN_WINDOWS == 'true' && secrets.WINDOWS_CERTIFICATE_PASSWORD || '' }}
         run: python packaging/bootstrap.py build
+      - uses: actions/upload-artifact@v4
+        with:
+          name: desktop-chat-${{ runner.os }}
+          path: dist/
+          compression-level: 0
+          if-no-files-found: error
 
-      - name: Try the package in a minimal Debian
-        if: runner.os == 'Linux'
-        run: |
-          sudo apt-get -q update
-          sudo apt-get -q install --yes debootstrap debian-archive-keyring weston xvfb
-          sudo packaging/linux/try-in-debian.sh dist/*.deb "$RUNNER_TEMP/debian"
       - name: Try the installer
         if: runner.os == 'Windows'
         run: .venv/Scripts/python packaging/windows/try_installer.py dist/*.exe
@@ -123,9 +147,18 @@ jobs:
           hdiutil attach dist/*.dmg -nobrowse -mountpoint "$RUNNER_TEMP/image"
           .venv/bin/python packaging/smoke.py --platform cocoa -- "$RUNNER_TEMP/image/Desktop Chat.app/Contents/MacOS/desktop-chat"
 
-      - uses: actions/upload-artifact@v4
+  release:
+    if: github.ref_type == 'tag'
+    needs: [test, linux, windows-and-macos]
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v5
         with:
-          name: desktop-chat-${{ runner.os }}
-          path: dist/
-          compression-level: 0
-          if-no-files-found: error
+          path: dist
+          merge-multiple: true
+      - name: Draft a release
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: gh release create "$GITHUB_REF_NAME" dist/* --repo "$GITHUB_REPOSITORY" --draft --verify-tag --notes ""

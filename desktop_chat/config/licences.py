@@ -3,6 +3,7 @@
 import re
 import sys
 import sysconfig
+from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 
@@ -15,7 +16,7 @@ _QT = (
     "unchanged, as shared libraries, under the GNU Lesser General Public License version 3, which follows "
     "with the GNU General Public License that it supplements. You may replace them with versions of your "
     "own: an installed app has them in its PySide6 and shiboken6 folders. Their source is at "
-    "https://download.qt.io/official_releases/, and the notices of the libraries inside Qt are at "
+    "https://download.qt.io/official_releases/, and all the libraries inside Qt are listed at "
     "https://doc.qt.io/qt-6/licenses-used-in-qt.html."
 )
 
@@ -24,23 +25,25 @@ def notices() -> str:
     """An installer brings them written out. Otherwise they come from the packages that are installed."""
     if (written := resource(FILE_NAME)).exists():
         return written.read_text(encoding="utf-8")
-    gnu = [resource(f"licences/{name}-3.0.txt").read_text(encoding="utf-8") for name in ("LGPL", "GPL")]
     places = (Path(sysconfig.get_path("stdlib")), Path(sys.base_prefix))
-    python = [
-        text for place in places for path in place.glob("LICENSE*.txt") for text in [path.read_text("utf-8")]
-    ]
-    sections = [
-        section("Qt for Python", _QT, *gnu),
-        section(
-            f"Python {sys.version.split()[0]}", *python[:1] or ["https://docs.python.org/3/license.html"]
-        ),
-        *(section(f"{each.name} {each.version}", *_texts(each)) for each in dependencies()),
-    ]
-    return "Desktop Chat is built on the following software.\n" + "".join(sections)
+    python = _read(path for place in places for path in place.glob("LICENSE*.txt"))
+    parts = {
+        "Qt for Python": [_QT, *_read(sorted(resource("licences/qt").iterdir(), reverse=True))],
+        f"Python {sys.version.split()[0]}": python[:1] or ["https://docs.python.org/3/license.html"],
+        **{f"{each.name} {each.version}": _texts(each) for each in dependencies()},
+        # These are compiled into Qt, Python or a package whose own notice leaves them out.
+        **{path.stem: _read([path]) for path in sorted(resource("licences").glob("*.txt"))},
+    }
+    sections = (
+        f"{title}\n{'=' * len(title)}\n\n" + "\n\n".join(map(str.strip, texts))
+        for title, texts in parts.items()
+    )
+    contents = "\n".join(["Desktop Chat is built on this software, whose notices follow.\n", *parts])
+    return "\n\n\n".join([contents, *sections]) + "\n"
 
 
-def section(title: str, *texts: str) -> str:
-    return f"\n\n{title}\n{'=' * len(title)}\n\n" + "\n\n".join(text.strip() for text in texts) + "\n"
+def _read(paths: Iterable[Path]) -> list[str]:
+    return [path.read_text(encoding="utf-8") for path in paths]
 
 
 def dependencies() -> list[metadata.Distribution]:

@@ -32,6 +32,7 @@ from desktop_chat.workspace.errors import EXPECTED_ERRORS
 from desktop_chat.workspace.logs import start_logging
 from desktop_chat.workspace.workspace import Workspace
 
+DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 GIL_SWITCH_SECONDS = 0.0005
 """Short, so that the window draws while a thread imports or parses."""
 
@@ -62,6 +63,10 @@ class Application(QApplication):
 
 
 def run(target: Target = None) -> int:
+    # Qt would abort, and blame a missing library.
+    if sys.platform == "linux" and not any(map(os.environ.get, DISPLAY_VARIABLES)):
+        print("Error: There is no display for the window. --help lists the text commands.", file=sys.stderr)
+        return 2
     sys.setswitchinterval(GIL_SWITCH_SECONDS)
     stop_inheriting_credentials()
     app = cache(Application)

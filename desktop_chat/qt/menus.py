@@ -251,9 +251,15 @@ class Menus(QMenuBar):
         self._page.composer.tool_picker.more = [tools.adding.menuAction(), bench]
 
     def _help_menu(self, menu: QMenu) -> None:
+        self._add(menu, "&Manual", self._manual, Keys.HelpContents)
         self._add(menu, "Try the &sample", self._navigator.start_sample)
         self._add(menu, "Open the &data folder", partial(controls.open_own_file, self._workspace.folder))
         self._add(menu, "&About Desktop Chat", self._about).setMenuRole(QAction.MenuRole.AboutRole)
+
+    def _manual(self) -> None:
+        from desktop_chat.qt.manual import Manual
+
+        controls.open_dialog(Manual(self.window()))
 
     def _about(self) -> None:
         from desktop_chat.qt.about import show_about

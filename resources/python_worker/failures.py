@@ -19,6 +19,8 @@ def report(error: BaseException) -> str:
     log("".join(trace.format()))
     message = f"{type(error).__name__}: {error}".removesuffix(": ")
     if isinstance(error, ModuleNotFoundError) and error.name:
+        if getattr(sys, "frozen", False):
+            return f"{message}. The built-in Python takes no packages, so choose your project's interpreter."
         remedy = f"Install the package that provides {error.name} for {sys.executable}"
         return f"{message}. {remedy}, or choose your project's interpreter."
     if isinstance(error, EOFError) and "reading a line" in message:

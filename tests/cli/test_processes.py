@@ -64,3 +64,12 @@ def test_a_reader_that_leaves_early_causes_no_traceback(server):
     with started(server, "ask", "Go") as process:
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == ("", 1)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems always have a display")
+def test_the_window_says_when_there_is_no_display(server, monkeypatch):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
+        monkeypatch.delenv(name, raising=False)
+    with started(server) as process:
+        code, _, errors = finished(process)
+    assert code == 2 and "no display" in errors

@@ -62,6 +62,7 @@ def test_a_refusal_names_the_file_and_the_reason(tmp_path, monkeypatch, data, re
         read_file(saved(tmp_path, "thing.bin", data))
 
 
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="Needs named pipes")
 def test_what_is_no_file_is_refused_without_being_read(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     for path in (tmp_path, tmp_path / "pipe", tmp_path / "missing"):

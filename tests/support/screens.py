@@ -331,6 +331,7 @@ async def daily_dialogs(user, server, folder):
         ("preset", "Save the prompt"),
         ("backups", "Backups"),
         ("about", "About"),
+        ("manual", "Manual"),
     ):
         dialog = await _opened(user, item)
         await user.tasks.finish()
