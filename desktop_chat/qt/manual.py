@@ -71,6 +71,9 @@ class Manual(QDialog):
         self.topics.addItems([self._texts[name].splitlines()[0].lstrip("# ") for name in self._names])
         self.topics.currentRowChanged.connect(lambda row: self.page.show_text(self._texts[self._names[row]]))
         self.page.setProperty("kind", "manual")
+        # Tab would stop at every link, though the list reaches the same pages.
+        flags = self.page.textInteractionFlags() & ~Qt.TextInteractionFlag.LinksAccessibleByKeyboard
+        self.page.setTextInteractionFlags(flags)
         self.page.setAccessibleName("Page")
         self.page.anchorClicked.connect(self.follow)
         self.setLayout(controls.row(self.topics, self.page, margins=(16, 16, 16, 16), spacing=12))
