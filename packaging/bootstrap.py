@@ -91,6 +91,8 @@ def main(arguments: list[str]) -> int:
     environment = Environment(CHECKOUT)
     try:
         system_packages.ensure_qt_libraries()
+        if arguments[0] == "test":
+            system_packages.ensure_test_tools()
         if arguments[0] == "build":
             system_packages.ensure_build_tools()
         environment.ensure()

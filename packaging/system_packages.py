@@ -77,6 +77,12 @@ def ensure_venv_module() -> None:
         apt_install([f"python{sys.version_info.major}.{sys.version_info.minor}-venv"])
 
 
+def ensure_test_tools() -> None:
+    """The tests run the curl commands that the app exports."""
+    if not shutil.which("curl") and has_apt():
+        apt_install(["curl"])
+
+
 def ensure_build_tools() -> None:
     """PyInstaller also needs Python's shared library, which Debian packs apart."""
     missing = [package for tool, package in BUILD_TOOLS.items() if not shutil.which(tool)]
