@@ -25,7 +25,8 @@ def main() -> None:
     atexit.register(gc.freeze)
     from desktop_chat.cli.commands import cli
 
-    cli(prog_name="desktop-chat", obj=open_window)
+    # On Windows, click would expand wildcards and variables even in a quoted prompt, and send the values.
+    cli(prog_name="desktop-chat", obj=open_window, windows_expand_args=False)
 
 
 if __name__ == "__main__":

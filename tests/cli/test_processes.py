@@ -29,6 +29,17 @@ def test_text_commands_do_not_load_qt(server):
     assert not any(name in asking + listing + exporting for name in ("PySide6", "qasync"))
 
 
+def test_a_prompt_is_sent_as_typed_on_windows_too(server):
+    server.script(Reply("Yes"))
+    as_on_windows = (
+        "import click.core, os, types; from desktop_chat.__main__ import main;"
+        "click.core.os = types.SimpleNamespace(**vars(os) | {'name': 'nt'}); main()"
+    )
+    with started(server, "ask", "What is $PATH for?", program=("-c", as_on_windows)) as process:
+        assert finished(process)[0] == 0
+    assert "What is $PATH for?" in str(server.requests[-1].body)
+
+
 @posix_only
 def test_ctrl_c_stops_ask_with_exit_code_1(server):
     hold = Hold(3)
