@@ -8,10 +8,11 @@ import os
 import sys
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 import msgspec
 from PySide6.QtCore import QLockFile
@@ -19,11 +20,13 @@ from PySide6.QtCore import QLockFile
 from desktop_chat.config.paths import ConfigError
 from desktop_chat.workspace.custody import ChatError
 
+T = TypeVar("T")
 Target = str | Path | bytes | None
 """A conversation's id, a log's path, a log's bytes, or nothing in particular."""
 
 PATIENCE_SECONDS = 10.0
 POLL_SECONDS = 0.01
+BUSY_TRIES = 50
 ABANDONED_SECONDS = 60
 """No launch waits this long, so an older file was left by one that was killed."""
 ACTIVATION_TOKEN = "XDG_ACTIVATION_TOKEN"
@@ -81,8 +84,8 @@ class Inbox:
                     if time.time() - path.stat().st_mtime > ABANDONED_SECONDS:
                         path.unlink()
                     elif path.suffix == ".request":
-                        data = path.read_bytes()
-                        path.unlink()
+                        data = _once_free(path.read_bytes)
+                        _once_free(path.unlink)
                         requests[path.stem] = msgspec.msgpack.decode(data, type=Request)
                 except FileNotFoundError:
                     continue  # Its launch has just renamed or removed it.
@@ -113,12 +116,12 @@ class Inbox:
                         "Wait for it, or end it and try again."
                     )
                 time.sleep(POLL_SECONDS)
-            if refusal := answer.read_bytes():
+            if refusal := _once_free(answer.read_bytes):
                 raise ChatError(refusal.decode())
             return False
         finally:
-            request.unlink(missing_ok=True)
-            answer.unlink(missing_ok=True)
+            for path in (request, answer):
+                _once_free(partial(path.unlink, missing_ok=True))
 
     @contextmanager
     def _explaining_failure(self) -> Iterator[None]:
@@ -132,7 +135,17 @@ def _deliver(path: Path, data: bytes) -> None:
     """The reader sees all of it or nothing."""
     part = path.with_name(f"{path.name}.part")
     part.write_bytes(data)
-    part.replace(path)
+    _once_free(partial(part.replace, path))
+
+
+def _once_free(use_file: Callable[[], T]) -> T:
+    """Windows refuses a file for the moment that the other process, or a virus scanner, has it open."""
+    for _ in range(BUSY_TRIES):
+        try:
+            return use_file()
+        except PermissionError:
+            time.sleep(POLL_SECONDS)
+    return use_file()
 
 
 def _yield_foreground() -> None:

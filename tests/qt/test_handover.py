@@ -7,6 +7,7 @@ import stat
 import sys
 from contextlib import closing
 from functools import partial
+from pathlib import Path
 
 import pytest
 from PySide6.QtCore import QFileSystemWatcher, Qt
@@ -55,6 +56,22 @@ async def test_a_launch_restores_the_window_as_it_was(user, reception, inbox, ho
     assert not await launch(home)
     assert user.window.windowState() & ~Qt.WindowState.WindowActive == Qt.WindowState.WindowMaximized
     assert list(inbox.folder.iterdir()) == []
+
+
+@pytest.mark.parametrize("action", ["read_bytes", "unlink", "replace"])
+async def test_a_file_that_is_busy_for_a_moment_is_waited_for(reception, inbox, home, monkeypatch, action):
+    refused, act = set(), getattr(Path, action)
+
+    def refuse_once(path, *arguments, **options):
+        if path.parent == inbox.folder and path not in refused:
+            refused.add(path)
+            raise PermissionError(13, "The file is being used by another process")
+        return act(path, *arguments, **options)
+
+    monkeypatch.setattr(Path, action, refuse_once)
+    reception.start()
+    assert not await launch(home)
+    assert len(refused) == 2
 
 
 async def test_an_id_is_opened_or_refused(user, reception, home, chat, server):
