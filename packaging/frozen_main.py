@@ -25,6 +25,8 @@ def restore_users_environment() -> None:
         # The first is inherited by child processes, and the second is not.
         ctypes.windll.kernel32.SetDllDirectoryW(None)
         os.add_dll_directory(str(BUNDLE))
+        # The loader put this first for pywin32, whose libraries Python finds without it.
+        os.environ["PATH"] = os.environ.get("PATH", "").removeprefix(f"{BUNDLE / 'pywin32_system32'};")
 
 
 def run_as_python(path: str, *arguments: str) -> None:
