@@ -49,7 +49,7 @@ def install(installer: Path, folder: Path, option: str = "") -> None:
     require(entry("DisplayVersion") == VERSION, "Apps & features has another version")
     require(SHORTCUT.exists(), "The Start menu has no entry")
     require((folder / NOTICES.name).exists(), "The notices are missing")
-    subsystem = pefile.PE(str(folder / WINDOW), fast_load=True).OPTIONAL_HEADER.Subsystem
+    subsystem = pefile.PE(data=(folder / WINDOW).read_bytes(), fast_load=True).OPTIONAL_HEADER.Subsystem
     require(subsystem == pefile.SUBSYSTEM_TYPE["IMAGE_SUBSYSTEM_WINDOWS_GUI"], "The window opens a console")
 
 
