@@ -141,11 +141,16 @@ def attachments_search_and_logs(smoke: Smoke, server: Any) -> None:
 
 
 def window(smoke: Smoke, server: Any) -> None:
-    server.script(
-        Reply(call("calculate", {"expression": "6 * 7"})), Reply("```python\ndef f(): return 42\n```")
-    )
+    calls = [
+        call("calculate", {"expression": "6 * 7"}),
+        call("average", {"numbers": [1, 2, 6], "label": WORDS}),
+        call("echo", {"text": WORDS}),
+    ]
+    server.script(Reply(*calls), Reply("```python\ndef f(): return 42\n```"))
     seen = json.loads(smoke.run("-u", smoke.folder / "use_window.py", smoke.folder / "log.json"))
     require(all(seen.values()), seen)
+    results = server.requests[-1].body["messages"][-1]["content"]
+    require(all(WORDS in str(result) and not result.get("is_error") for result in results[1:]), results)
 
 
 def plain_launch(smoke: Smoke, server: Any) -> None:

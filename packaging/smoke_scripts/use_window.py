@@ -11,6 +11,7 @@ from desktop_chat.qt.application import run  # isort: skip
 from PySide6.QtGui import QGuiApplication, QImageReader
 from PySide6.QtWidgets import QAbstractButton
 
+from desktop_chat.cli.own_tools import entries_for, start_tools
 from desktop_chat.config.licences import notices
 from desktop_chat.qt import theme
 from desktop_chat.qt.transcript.text_widget import TextWidget
@@ -33,6 +34,11 @@ async def use(window: MainWindow) -> None:
     try:
         seen["platform"] = QGuiApplication.platformName() == os.environ["QT_QPA_PLATFORM"]
         seen["shown"] = await comes_true(window.windowHandle().isExposed)
+        # Child processes take other paths under Qt's event loop, above all on Windows.
+        toolbox, here = window._workspace.toolbox, Path(__file__).parent
+        toolbox.allows_all = True
+        entries = entries_for((here / "my tools.py",), (here / "mcp.json",), "")
+        await start_tools(toolbox, [entry for entry in entries if entry.name != "shell"])
         window.navigator.new_chat()
         page.composer.editor.set_text("Go")
         page.composer.send()
