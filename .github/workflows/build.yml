@@ -140,7 +140,7 @@ jobs:
 
       - name: Try the installer
         if: runner.os == 'Windows'
-        run: .venv/Scripts/python packaging/windows/try_installer.py dist/*.exe
+        run: .venv/Scripts/python packaging/windows/try-installer.py dist/*.exe
       - name: Try the disk image
         if: runner.os == 'macOS'
         run: |

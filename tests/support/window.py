@@ -112,6 +112,7 @@ class User:
 
     async def press(self, keys):
         await until(self.window.isActiveWindow)
+        await self.drawn()  # A shortcut is enabled with the frame that shows its button.
         QTest.keySequence(QApplication.focusWidget() or self.window, keys)
         await self.drawn()
 
