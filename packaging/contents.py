@@ -3,6 +3,7 @@
 import re
 import sys
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import PurePath
 from typing import Any
 
@@ -32,10 +33,13 @@ UNWANTED_STANDARD_MODULES = {
 def hidden_modules() -> list[str]:
     """Ours are loaded by name. The standard library is for tool files that have no Python of their own."""
     standard = sorted(name for name in sys.stdlib_module_names - UNWANTED_STANDARD_MODULES if name[0] != "_")
-    packages = ["desktop_chat", "keyring.backends", "truststore", *standard]
-    return [
-        module for name in packages for module in collect_submodules(name, _is_library, on_error="ignore")
-    ]
+    modules = []
+    for name in ["desktop_chat", "keyring.backends", "truststore", *standard]:
+        if found := find_spec(name):
+            # Collecting starts a process, which a plain module can do without.
+            is_package = found.submodule_search_locations is not None
+            modules += collect_submodules(name, _is_library, on_error="ignore") if is_package else [name]
+    return modules
 
 
 def _is_library(module: str) -> bool:
