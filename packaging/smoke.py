@@ -122,7 +122,9 @@ def mcp_servers(smoke: Smoke, server: Any) -> None:
     require(WORDS in result, result)
     given = (smoke.folder / "given.txt").read_text(errors="replace")
     if sys.platform != "darwin":  # macOS hides that variable from its own shell.
-        require("LD_LIBRARY_PATH=/users/own" in given.splitlines(), "The server lacks the user's library path")
+        require(
+            "LD_LIBRARY_PATH=/users/own" in given.splitlines(), "The server lacks the user's library path"
+        )
     leaks = [line for line in given.splitlines() if any(s in line for s in ("_internal", "_PYI", server.key))]
     require(not leaks, leaks)
 
