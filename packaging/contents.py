@@ -33,7 +33,7 @@ UNWANTED_STANDARD_MODULES = {
 def hidden_modules() -> list[str]:
     """Ours are loaded by name. The standard library is for tool files that have no Python of their own."""
     standard = sorted(name for name in sys.stdlib_module_names - UNWANTED_STANDARD_MODULES if name[0] != "_")
-    modules = []
+    modules: list[str] = []
     for name in ["desktop_chat", "keyring.backends", "truststore", *standard]:
         if found := find_spec(name):
             # Collecting starts a process, which a plain module can do without.
