@@ -14,7 +14,7 @@ from tests.benchmarks.harness import Figure, scene, scratch_home, window
 from tests.benchmarks.inputs import markdown, stored, varied_sentence, vocabulary
 from tests.support.api_server import ApiServer
 from tests.support.commands import CHECKOUT, MAIN
-from tests.support.driving import DATABASE, add_tool, runs, server_profile
+from tests.support.driving import add_tool, database, runs, server_profile
 from tests.support.isolation import isolated_environment
 from tests.support.long_chats import sentence, store_long_chat
 from tests.support.mcp_server import stdio_config
@@ -117,12 +117,17 @@ def growth():
 
         with scratch_home() as home:
             stored(home, fill)
-            return (home / DATABASE).stat().st_size
+            # Merging the search index frees pages in bursts, and later rounds fill them again.
+            with database(home) as db:
+                tables = "pragma_page_count, pragma_freelist_count, pragma_page_size"
+                return db.execute(
+                    f"SELECT (page_count - freelist_count) * page_size FROM {tables}"
+                ).fetchone()[0]
 
     with ApiServer() as server:
         server.respond = lambda body: Reply(thinking(sentence(rng, 40)), call("fetch"))
         empty, half, whole = map(rounds, (1, 100, 200))
-    yield Figure("Database after 200 rounds with 4 KB results", whole / 1e6, "MB")
+    yield Figure("Database in use after 200 rounds with 4 KB results", whole / 1e6, "MB")
     yield Figure("Growth in rounds 101 to 200, against 1 to 100", (whole - half) / (half - empty), "x", 1.1)
 
 
