@@ -93,7 +93,15 @@ class Redactor:
         data = LEFT_OUT if self._has_spelled_secret else b"".join(self._chunks)
         self._chunks, self._has_spelled_secret = [], False
         if data:
-            self._record(without_secrets(data, self._secrets))
+            self._record(self._without_broken_off_secret(without_secrets(data, self._secrets)))
+
+    def _without_broken_off_secret(self, data: bytes) -> bytes:
+        """A response can end, or be given up, in the middle of one."""
+        for secret in self._in_replies:
+            start = _start_at_end(data[-len(secret) :].decode("latin-1"), secret)
+            if len(start) >= TELLING_START:
+                return data[: -len(start)] + HIDDEN.encode()
+        return data
 
     def events(self, event: StreamEvent) -> Iterator[StreamEvent]:
         """What to pass on in its place."""

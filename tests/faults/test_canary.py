@@ -77,6 +77,14 @@ async def test_a_key_split_across_network_chunks_is_hidden(workspace, caplog, pr
     await assert_nowhere(workspace, chat, caplog)
 
 
+@both_providers
+async def test_a_key_that_breaks_off_is_hidden(workspace, caplog, provider):
+    with dripping(lambda: [head("text/html") + f"<p>{START}{MIDDLE}".encode()]) as address:
+        chat = await chat_at(workspace, address, provider, KEY)
+        await chat.send("Go")
+    await assert_nowhere(workspace, chat, caplog)
+
+
 @given(st.lists(st.sampled_from([KEY, KEY[:2], KEY[:9], "s", " x"])), st.sets(st.integers(0, 200)))
 def test_however_text_is_cut_only_the_key_is_lost(words, cuts):
     text, redactor = "".join(words), Redactor(lambda data: None, [KEY])
