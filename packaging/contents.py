@@ -23,6 +23,8 @@ AWS_SERVICES = ("bedrock", "bedrock-runtime", "sts", "sso", "sso-oidc", "signin"
 """The last four sign in."""
 PYTHONS_LIBRARIES = re.compile(r"lib(python|ssl|crypto|sqlite3|ffi|bz2|lzma|expat|mpdec)[.\d]")
 """Their versions differ between distributions. All other system libraries must be the system's own."""
+UNWANTED_START_UP_HOOKS = ("pyi_rth_pyside6", "pyi_rth_multiprocessing")
+"""Each loads its library for every command. Qt's also points child processes at our plug-ins."""
 UNWANTED_STANDARD_MODULES = {
     *("antigravity", "this", "test", "idlelib", "lib2to3", "distutils", "ensurepip", "venv", "pydoc_data"),
     *("tkinter", "_tkinter", "turtle", "turtledemo", "curses", "_curses", "_curses_panel", "readline"),
@@ -73,8 +75,7 @@ def data_files() -> list[tuple[str, str]]:
 
 
 def trim(analysis: Any) -> None:
-    # These would load Qt for every command, and point the environment of child processes at our plug-ins.
-    analysis.scripts[:] = [entry for entry in analysis.scripts if entry[0] != "pyi_rth_pyside6"]
+    analysis.scripts[:] = [entry for entry in analysis.scripts if entry[0] not in UNWANTED_START_UP_HOOKS]
     analysis.binaries[:] = _without_unused_qt(
         [entry for entry in analysis.binaries if _is_wanted(*entry[:2])]
     )

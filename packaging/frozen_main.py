@@ -2,8 +2,6 @@
 
 import io
 import os
-import runpy
-import site
 import sys
 from pathlib import Path
 
@@ -31,6 +29,9 @@ def restore_users_environment() -> None:
 
 def run_as_python(path: str, *arguments: str) -> None:
     """Stands in for `python -u PATH`, so that tool files run where no Python is installed."""
+    import runpy
+    import site
+
     sys.stdout, sys.stderr = (
         io.TextIOWrapper(io.FileIO(number, "w", closefd=False), "utf-8", write_through=True)
         for number in (1, 2)
