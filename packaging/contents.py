@@ -23,7 +23,7 @@ AWS_SERVICES = ("bedrock", "bedrock-runtime", "sts", "sso", "sso-oidc", "signin"
 """The last four sign in."""
 PYTHONS_LIBRARIES = re.compile(r"lib(python|ssl|crypto|sqlite3|ffi|bz2|lzma|expat|mpdec)[.\d]")
 """Their versions differ between distributions. All other system libraries must be the system's own."""
-UNWANTED_START_UP_HOOKS = ("pyi_rth_pyside6", "pyi_rth_multiprocessing")
+UNWANTED_START_UP_HOOKS = ("pyi_rth_pyside6", "pyi_rth_multiprocessing", "pyi_rth_inspect", "pyi_rth_pkgutil")
 """Each loads its library for every command. Qt's also points child processes at our plug-ins."""
 UNWANTED_STANDARD_MODULES = {
     *("antigravity", "this", "test", "idlelib", "lib2to3", "distutils", "ensurepip", "venv", "pydoc_data"),
