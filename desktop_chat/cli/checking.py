@@ -5,9 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from desktop_chat.cli.terminal import BadInput, plain, safe_json, say, write
+from desktop_chat.cli.terminal import BadInput, plain, print_json, say, write
 from desktop_chat.conversation import rules
-from desktop_chat.conversation.jsontext import pretty
 from desktop_chat.conversation.logs import Log
 from desktop_chat.conversation.wording import counted
 from desktop_chat.formats.files import explanation_in, is_archive, read_input
@@ -38,7 +37,7 @@ def check_file(path: Path, *, fix: bool, as_json: bool) -> int:
         unchecked = dict.fromkeys(
             text for log, found in zip(logs, findings, strict=True) for text in (*log.notes, *found.unchecked)
         )
-        print(safe_json(pretty({"problems": problems, "unchecked": list(unchecked)})))
+        print_json({"problems": problems, "unchecked": list(unchecked)})
     for log, found in zip(logs, findings, strict=True) if not as_json else ():
         lines = [f"{log.title or name}:"] * (len(logs) > 1)
         for problem in found.problems:
@@ -61,16 +60,14 @@ def _fix(logs: list[Log]) -> int:
     mended = rules.repair(msgspec.structs.replace(logs[0], ends_with_response=False))
     for note in mended.notes:
         say(note)
-    print(safe_json(pretty(mended.body)))
+    print_json(mended.body)
     return 0
 
 
 def _explain(explanation: rules.Explanation, as_json: bool) -> int:
     facts = {"path": explanation.path, "cause": explanation.cause, "remedy": explanation.remedy}
     if as_json:
-        print(
-            safe_json(pretty({"problems": [{**facts, "is_warning": False}], "snippet": explanation.snippet}))
-        )
+        print_json({"problems": [{**facts, "is_warning": False}], "snippet": explanation.snippet})
     else:
         advice = "To find the exact block, save the failing request and check that file:"
         write(

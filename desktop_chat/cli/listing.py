@@ -2,27 +2,33 @@
 
 import sys
 import time
+from collections.abc import Iterable
 from datetime import datetime
+from itertools import starmap
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import msgspec
-
 from desktop_chat.cli.failures import explained
-from desktop_chat.cli.terminal import safe_json, say, write
+from desktop_chat.cli.terminal import print_json, say, write
 from desktop_chat.collector import collector_paused
 from desktop_chat.config.paths import home_folder
-from desktop_chat.conversation.jsontext import pretty
-from desktop_chat.conversation.tree import Summary
-from desktop_chat.workspace.browsing import current_summaries
+from desktop_chat.workspace.browsing import current_summaries, headings
 
 if TYPE_CHECKING:
+    from desktop_chat.conversation.tree import Summary
     from desktop_chat.workspace.workspace import Workspace
 
 
 def list_conversations(*, as_json: bool) -> None:
-    with explained(), collector_paused():
-        print_summaries(current_summaries(home_folder()), as_json=as_json)
+    with explained():
+        if as_json:
+            print_summaries(current_summaries(home_folder()), as_json=True)
+        else:
+            _print_headings(headings(home_folder()))
+
+
+def _print_headings(rows: Iterable[tuple[str, float, str]]) -> None:
+    write(sys.stdout, "".join(starmap(heading, rows)))
 
 
 def heading(conversation_id: str, updated: float, title: str) -> str:
@@ -48,9 +54,10 @@ async def import_and_list(workspace: "Workspace", path: Path, *, as_json: bool, 
     print_summaries([summaries[id_] for id_ in ids], as_json=as_json)
 
 
-def print_summaries(summaries: list[Summary], *, as_json: bool) -> None:
+def print_summaries(summaries: "list[Summary]", *, as_json: bool) -> None:
+    from msgspec.structs import asdict
+
     if as_json:
-        objects = [{**msgspec.structs.asdict(item), "updated": iso_time(item.updated)} for item in summaries]
-        print(safe_json(pretty(objects)))
+        print_json([{**asdict(item), "updated": iso_time(item.updated)} for item in summaries])
     else:
-        write(sys.stdout, "".join(heading(item.id, item.updated, item.title) for item in summaries))
+        _print_headings((item.id, item.updated, item.title) for item in summaries)

@@ -4,9 +4,8 @@ import sys
 
 from desktop_chat.cli.failures import explained
 from desktop_chat.cli.listing import heading, iso_time
-from desktop_chat.cli.terminal import safe_json, say, write
+from desktop_chat.cli.terminal import print_json, say, write
 from desktop_chat.config.paths import home_folder
-from desktop_chat.conversation.jsontext import pretty
 from desktop_chat.workspace.browsing import search_all
 from desktop_chat.workspace.hits import KIND_NAMES
 
@@ -20,7 +19,7 @@ def search_and_print(query: str, limit: int, *, as_json: bool) -> None:
                 | {"updated": iso_time(result.updated), "hits": [h._asdict() for h in result.hits]}
                 for result in results
             ]
-            print(safe_json(pretty(objects)))
+            print_json(objects)
             return
         for result in results:
             hits = (

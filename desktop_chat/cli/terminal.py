@@ -23,6 +23,12 @@ def safe_json(text: str) -> str:
     return re.sub(r"[\x7f-\x9f]", lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
+def print_json(value: object) -> None:
+    from desktop_chat.conversation.jsontext import pretty
+
+    print(safe_json(pretty(value)))
+
+
 def write(stream: TextIO, text: str) -> None:
     stream.write(plain(text))
     stream.flush()

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-import regex
 from jsonschema import Draft202012Validator, ValidationError, validators
 from jsonschema.exceptions import best_match
 from referencing import Registry
@@ -17,6 +16,8 @@ PATTERN_SECONDS = 0.5
 
 def _matches(pattern: str, text: str) -> bool:
     """Python's own `re` has no time limit, and holds the GIL while it backtracks."""
+    import regex  # Late, as few schemas have a pattern.
+
     return regex.search(pattern, text, timeout=PATTERN_SECONDS, concurrent=True) is not None
 
 

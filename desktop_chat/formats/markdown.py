@@ -8,7 +8,7 @@ from desktop_chat.conversation.blocks import Block, is_server_result
 from desktop_chat.conversation.citations import Citations
 from desktop_chat.conversation.jsontext import pretty, well_formed
 from desktop_chat.conversation.messages import Message
-from desktop_chat.conversation.passages import words_in
+from desktop_chat.conversation.readable import words_in
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _CODE_OR_MARKUP = re.compile(r"\\.|(?<!`)(`+)[^`]+\1(?!`)|(<|!(?=\[))")

@@ -1,6 +1,6 @@
 """The SQLite file. Reads happen where they are asked for; writes happen in order on one thread.
 
-asyncio and filelock are imported late: they would be a third of the time that a command needs only to read.
+What only writing needs is imported late: it would be a third of the time of a command that only reads.
 """
 
 import os
@@ -8,12 +8,15 @@ import shutil
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from desktop_chat.store.schema import is_current, migrate
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
 
 T = TypeVar("T")
 Change = Callable[[sqlite3.Connection], object]
@@ -28,7 +31,6 @@ class Database:
         self.path = path
         self._queued: list[Change] = []
         self._unsaved: list[Change] = []
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="store")
         with self._explained("open"), ExitStack() as connections:
             if not path.exists():
                 path.touch(mode=0o600)
@@ -41,6 +43,13 @@ class Database:
                     migrate(self._writer, path)
             self._reader = connections.enter_context(closing(self._connect()))
             self._connections = connections.pop_all()
+
+    @cached_property
+    def _thread(self) -> "Executor":
+        from concurrent.futures import ThreadPoolExecutor
+
+        # Entered last, so it ends before the connections close.
+        return self._connections.enter_context(ThreadPoolExecutor(1, thread_name_prefix="store"))
 
     def _connect(self) -> sqlite3.Connection:
         db = sqlite3.connect(self.path, timeout=10, isolation_level=None, check_same_thread=False)
@@ -96,7 +105,7 @@ class Database:
     def queue_sql(self, sql: str, parameters: Sequence[object]) -> None:
         self.queue(lambda db: db.execute(sql, parameters))
 
-    def begin_commit(self) -> Future[sqlite3.Error | None]:
+    def begin_commit(self) -> "Future[sqlite3.Error | None]":
         """Saves what is queued. After a failure such as a full disk, the next commit tries it again."""
         changes, self._queued = self._queued, []
         return self._thread.submit(self._write, changes)
@@ -134,5 +143,4 @@ class Database:
         return None
 
     def close(self) -> None:
-        self._thread.shutdown()
         self._connections.close()

@@ -123,13 +123,10 @@ class ConversationRecords:
 
     def steps(self) -> list[Step]:
         """Every request and call in brief. No full record is read."""
-        rows = [
-            self._read(f"SELECT step FROM {table} WHERE conversation = ?") for table in ("attempts", "runs")
-        ]
+        sql = "SELECT CAST(group_concat(step) AS BLOB) FROM {} WHERE conversation = ?"
+        lists = [self._row(sql.format(table))[0] for table in ("attempts", "runs")]
         with _damage_explained():
-            return msgspec.json.decode(
-                b"[%b]" % b",".join(step for table in rows for (step,) in table), type=list[Step]
-            )
+            return msgspec.json.decode(b"[%b]" % b",".join(filter(None, lists)), type=list[Step])
 
     async def runs_with_text(self, text: str) -> set[int]:
         """Those whose id, arguments or result hold it, ignoring case."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from desktop_chat.conversation.jsontext import to_storage
 from desktop_chat.conversation.tree import Summary
-from desktop_chat.store.database import Change, Database
+from desktop_chat.store.catalogue import Catalogue
 from desktop_chat.store.records import SUMMARY_COLUMNS, ConversationRecords, from_storage, summary_from
 
 if TYPE_CHECKING:
@@ -18,18 +18,13 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-DATABASE = "conversations.db"
-NEXT_UNINDEXED = """SELECT number, id, indexed_up_to, title FROM search_scopes
-    CROSS JOIN conversations ON id = conversation WHERE is_behind AND +deleted IS NULL LIMIT 1"""
-WRITERS_GAP = 0.005
-"""Between batches. SQLite has no queue for writers, so others get their turn only in a gap."""
 UNDO_SECONDS = 24 * 3600
 """How long a deleted conversation outlives a window that crashed before it could purge it."""
 
 
-class Store:
+class Store(Catalogue):
     def __init__(self, folder: Path) -> None:
-        self._database = Database(folder / DATABASE)
+        super().__init__(folder)
         self._locks = folder / "locks"
 
     def records(self, conversation_id: str) -> ConversationRecords:
@@ -48,17 +43,6 @@ class Store:
         sql = f"SELECT {SUMMARY_COLUMNS} FROM conversations WHERE deleted IS NULL"
         rows = self._database.read(f"{sql} ORDER BY is_pinned DESC, updated DESC LIMIT ?", limit)
         return list(map(summary_from, rows))
-
-    def has_unindexed(self) -> bool:
-        return bool(self._database.read(NEXT_UNINDEXED))
-
-    def query(self, query: Callable[[sqlite3.Connection], T]) -> T:
-        return self._database.query(query)
-
-    def change_now(self, change: Change) -> None:
-        """Blocks."""
-        self._database.change_now(change)
-        time.sleep(WRITERS_GAP)
 
     def spent_since(self, day: date) -> float:
         return float(self._database.read("SELECT total(cost) FROM spending WHERE day >= ?", str(day))[0][0])
@@ -109,6 +93,3 @@ class Store:
             # Deleted words stay in the search index's pages until those are merged.
             self._database.queue_sql("INSERT INTO passages (passages) VALUES ('optimize')", ())
         await self._database.commit()
-
-    def close(self) -> None:
-        self._database.close()

@@ -5,15 +5,22 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from desktop_chat.conversation.tree import Summary
-from desktop_chat.store.store import Store
+from desktop_chat.store.catalogue import Catalogue
 
 if TYPE_CHECKING:
+    from desktop_chat.conversation.tree import Summary
     from desktop_chat.workspace.hits import Result
 
 
-def current_summaries(folder: Path) -> list[Summary]:
+def headings(folder: Path) -> list[tuple[str, float, str]]:
+    with closing(Catalogue(folder)) as catalogue:
+        return catalogue.headings()
+
+
+def current_summaries(folder: Path) -> "list[Summary]":
     """Newest first. After recovery, or a conversation whose process died would be listed as running."""
+    from desktop_chat.store.store import Store
+
     with closing(Store(folder)) as store:
         if store.running_ids():
             import asyncio
@@ -33,13 +40,15 @@ async def _recover(folder: Path) -> None:
 
 
 def search_all(folder: Path, query: str, limit: int, on_long_wait: Callable[[], None]) -> "list[Result]":
-    from desktop_chat.store import search
+    from desktop_chat.store.search import search
     from desktop_chat.workspace.hits import results_of
 
-    with closing(Store(folder)) as store:
+    with closing(Catalogue(folder)) as catalogue:
         batches = 0
-        while store.has_unindexed():
-            store.change_now(search.index_some)
+        while catalogue.has_unindexed():
+            from desktop_chat.store.indexing import index_some
+
+            catalogue.change_now(index_some)
             if (batches := batches + 1) == 20:
                 on_long_wait()
-        return results_of(store.query(lambda db: search.search(db, query, limit)), query)
+        return results_of(catalogue.query(lambda db: search(db, query, limit)), query)

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from desktop_chat.conversation.folding import Folded, markdown_forms
 from desktop_chat.conversation.messages import Message
-from desktop_chat.conversation.passages import Passage, passages_of
-from desktop_chat.store import search
+from desktop_chat.conversation.passages import Passage
+from desktop_chat.conversation.readable import passages_of
+from desktop_chat.store import indexing, search
+from desktop_chat.store.catalogue import DATABASE, NEXT_UNINDEXED, WRITERS_GAP
 from desktop_chat.store.database import Database
-from desktop_chat.store.store import DATABASE, WRITERS_GAP
 from desktop_chat.workspace.hits import Result, results_of
 
 
@@ -22,11 +23,11 @@ class Searcher:
 
     async def catch_up(self, batches: int = -1) -> bool:
         """Indexes what is new, in this many batches at most. Whether all is indexed now."""
-        while await self._database.read_in_thread(search.is_behind):
+        while self._database.read(NEXT_UNINDEXED):
             if batches == 0:
                 return False
             batches -= 1
-            self._database.queue(search.index_some)
+            self._database.queue(indexing.index_some)
             await self._database.commit()
             await asyncio.sleep(WRITERS_GAP)
         return True
@@ -38,7 +39,7 @@ class Searcher:
         )
 
     async def passages(self, conversation_id: str, message_ids: list[int]) -> list[Passage]:
-        query = partial(search.passages_in, conversation=conversation_id, message_ids=message_ids)
+        query = partial(indexing.passages_in, conversation=conversation_id, message_ids=message_ids)
         return await self._database.read_in_thread(query)
 
     def close(self) -> None:

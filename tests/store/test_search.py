@@ -109,6 +109,19 @@ async def test_one_long_conversation_does_not_crowd_out_the_others(workspace):
     assert len(await found(workspace, "question", limit=2)) == 2
 
 
+@pytest.mark.parametrize("many", [1, 200])
+async def test_results_are_newest_first_however_many_conversations_match(workspace, monkeypatch, many):
+    monkeypatch.setattr("desktop_chat.store.search.MANY_CONVERSATIONS", many)
+    ids = [await store_long_chat(workspace, count) for count in (8, 8, 4, 8, 8, 8)]
+    await workspace.searcher.catch_up()
+    await workspace.open(ids[1]).pin(True)
+    await workspace.delete(workspace.open(ids[4]))
+    await workspace.open(ids[0]).send("Back again")
+    expected = [ids[0], ids[5], ids[3], ids[1]]
+    assert [result.id for result in await found(workspace, "question 1")] == expected
+    assert [result.id for result in await found(workspace, "question 1", limit=3)] == expected[:3]
+
+
 async def test_deleting_leaves_no_trace_in_the_file(launcher, workspace, chat, server):
     kept = await store_long_chat(workspace, 40)
     server.script(Reply("The word is zyzzyva."))

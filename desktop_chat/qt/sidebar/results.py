@@ -103,7 +103,8 @@ class ResultDelegate(QStyledItemDelegate):
         painter.restore()
 
     def _marks(self, text: str, start: int) -> list[QTextLayout.FormatRange]:
-        marked, folded, marks = QTextCharFormat(), Folded(text), []
+        # An ellipsis folds to three dots, and a text that changes its length is slow to mark.
+        marked, folded, marks = QTextCharFormat(), Folded(text.replace("…", " ")), []
         marked.setBackground(QColor(theme.colors().highlight))
         marked.setForeground(QColor(theme.colors().text))
         for begin, end in (span for word in self._results.query.split() for span in folded.spans(word)):

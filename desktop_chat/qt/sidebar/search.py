@@ -9,7 +9,6 @@ from desktop_chat.qt import controls
 from desktop_chat.qt.sidebar.results import ResultDelegate, ResultList
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.viewer.find_bar import SearchField
-from desktop_chat.workspace import preload
 from desktop_chat.workspace.workspace import Workspace
 
 PAGE = 20
@@ -60,7 +59,6 @@ class Search(QObject):
             self._indexing = self._tasks.start(self._index())
 
     async def _index(self) -> None:
-        await preload.load("desktop_chat.workspace.searching")
         await self._workspace.searcher.catch_up()
 
     def _start_over(self) -> None:

@@ -7,7 +7,7 @@ import msgspec
 
 from desktop_chat.conversation import jsontext
 from desktop_chat.conversation.blocks import Block
-from desktop_chat.conversation.passages import words_in
+from desktop_chat.conversation.readable import words_in
 
 LARGE = 300_000
 """JSON of more characters is shown as it was written, and its tree is parsed a level at a time."""
