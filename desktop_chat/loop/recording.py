@@ -31,7 +31,7 @@ class Recording:
         self._journal = journal
         self._raw: list[bytes] = []
         self._events: list[StreamEvent] = []
-        self._has_body = False
+        self._has_body = self._has_grown = False
         self._last_heard = self._last_progress = time.monotonic()
 
     def sent(self, url: str, headers: Mapping[str, str], body: bytes) -> None:
@@ -82,17 +82,29 @@ class Recording:
             raise RequestError(f"The server sent no part of a reply for {IDLE_SECONDS / 60:g} minutes.")
 
     async def _read(self, provider: Provider, request: Request) -> None:
-        grew = ReplyGrew(self.live)
-        async with aclosing(provider.stream(request.body, self)) as events:
-            async for event in events:
-                self.attempt.first_event = self.attempt.first_event or time.time()
-                _require_shallow(event)
-                self.live.add(event)
-                self._events.append(event)
-                if event["type"] != "ping":
-                    self._last_progress = time.monotonic()
-                if not self.attempt.is_sample:
-                    self._journal.emit(grew)
+        try:
+            async with aclosing(provider.stream(request.body, self)) as events:
+                async for event in events:
+                    self._add(event)
+        finally:
+            self._announce_growth()
+
+    def _add(self, event: StreamEvent) -> None:
+        self.attempt.first_event = self.attempt.first_event or time.time()
+        _require_shallow(event)
+        self.live.add(event)
+        self._events.append(event)
+        if event["type"] != "ping":
+            self._last_progress = time.monotonic()
+        if not (self.attempt.is_sample or self._has_grown):
+            # Once for all the events that arrived together.
+            self._has_grown = True
+            asyncio.get_running_loop().call_soon(self._announce_growth)
+
+    def _announce_growth(self) -> None:
+        if self._has_grown:
+            self._has_grown = False
+            self._journal.emit(ReplyGrew(self.live))
 
     def _save_part(self) -> None:
         if self._raw or self._events:

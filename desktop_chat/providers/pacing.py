@@ -10,6 +10,7 @@ UNPACED_CHUNKS = 40
 BACKLOG_BYTES = 32_000
 """More than this in a frame means that the reader is behind, and must not rest."""
 NETWORK_WAIT = 0.0005
+LONGEST_TURN = 0.004
 
 
 class Pacer:
@@ -38,10 +39,12 @@ class Pacer:
 
 
 async def paced(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
-    pacer = Pacer()
+    pacer, last = Pacer(), time.perf_counter()
     async for chunk in chunks:
         must_rest = pacer.arrived(len(chunk))
         yield chunk
-        if must_rest:
-            await asyncio.sleep(FRAME)
+        # Reading what has piled up never waits, and so would keep keys and paints waiting.
+        if must_rest or time.perf_counter() - last > LONGEST_TURN:
+            await asyncio.sleep(FRAME * must_rest)
+            last = time.perf_counter()
         pacer.asking(has_rested=must_rest)

@@ -7,6 +7,7 @@ import pytest
 
 from desktop_chat.conversation.events import MessageAdded, ReplyGrew, RunChanged
 from desktop_chat.conversation.notices import Remedy
+from desktop_chat.conversation.stream import LiveReply
 from desktop_chat.workspace.chat import ChatError
 from tests.support.driving import (
     Gate,
@@ -76,13 +77,14 @@ async def test_stop_in_a_stream_closes_it_and_keeps_the_text(workspace, chat, se
 
 @pytest.mark.parametrize("after", range(1, 16))
 async def test_stop_after_any_event_runs_nothing_and_leaves_a_valid_history(
-    workspace, chat, server, provider, after
+    workspace, chat, server, provider, after, monkeypatch
 ):
     server.script(Reply(thinking("Hm."), "Text", SUM, SUM, chunk=99, fault=Hold(after)))
-    seen = iter(range(1, 99))
+    seen, add = [], LiveReply.add
+    monkeypatch.setattr(LiveReply, "add", lambda live, event: (seen.append(event), add(live, event)))
     # Converse has no frame for the start of thinking or text.
     last = after - (provider == "bedrock" and after in (2, 6))
-    arrived = next_event(workspace, ReplyGrew, lambda event: next(seen) == last)
+    arrived = next_event(workspace, ReplyGrew, lambda event: len(seen) == last)
     turn = chat.send("Go")
     await arrived
     chat.stop()

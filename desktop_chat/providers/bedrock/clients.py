@@ -123,6 +123,19 @@ def _loader() -> Any:
     return create_loader()
 
 
+def _read_descriptions() -> None:
+    loader = _loader()
+    for name in ("endpoints", "partitions"):
+        loader.load_data(name)
+    for service in ("bedrock", "bedrock-runtime"):
+        for kind in ("service-2", "endpoint-rule-set-1"):
+            loader.load_service_model(service, kind)
+
+
+# With the import, their many objects are set aside from garbage collection.
+_read_descriptions()
+
+
 def _refuse_metadata() -> NoReturn:
     reason = "The instance metadata service is asked only if you choose the instance role."
     raise CredentialRetrievalError(provider="Ec2InstanceMetadata", error_msg=reason)
