@@ -27,7 +27,7 @@ BEDROCK = "bedrock"
 """The one provider that speaks Converse. All others speak the Messages API."""
 
 
-class Usage(Struct, frozen=True, omit_defaults=True):
+class Usage(Struct, frozen=True, omit_defaults=True, gc=False):
     input: int = 0
     """Tokens neither read from the cache nor written to it."""
     output: int = 0

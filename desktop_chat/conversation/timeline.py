@@ -15,7 +15,7 @@ from desktop_chat.conversation.tree import Conversation
 Key = tuple[str, int]
 
 
-class Step(Struct, array_like=True):
+class Step(Struct, array_like=True, gc=False):
     kind: Literal["request", "call"]
     id: int
     message: int

@@ -1,26 +1,39 @@
 """Numbers and calls as people read them, the same in the window and the terminal."""
 
+import re
+from itertools import islice
 from typing import Any
 
 from desktop_chat.conversation.jsontext import to_wire
 
+_VISIBLE = re.compile(r"\S")
 _OUTCOMES = {"ok": "✓ OK", "error": "✕ Error"}
 
 
 def one_line(text: str, limit: int) -> str:
-    text = text.strip()
+    text = text.lstrip()
     line = " ".join(text[: limit * 4].split())
-    return line if len(line) <= limit and len(text) <= limit * 4 else line[: limit - 1].rstrip() + "…"
+    is_whole = len(line) <= limit and not has_more(text, limit * 4)
+    return line if is_whole else line[: limit - 1].rstrip() + "…"
+
+
+def has_more(text: str, start: int) -> bool:
+    """Whether anything but white space follows. It makes no copy, as the text may be huge."""
+    return _VISIBLE.search(text, start) is not None
 
 
 def arguments_line(arguments: Any, limit: int = 200) -> str:
     if not isinstance(arguments, dict):
         return one_line(to_wire(arguments).decode(), limit)
     pairs = (
-        f"{name}: {to_wire(value)[: 4 * limit].decode(errors='ignore')[:limit]}"
-        for name, value in arguments.items()
+        f"{name}: {to_wire(_start_of(value, limit))[: 4 * limit].decode(errors='ignore')[:limit]}"
+        for name, value in islice(arguments.items(), limit)
     )
     return one_line(", ".join(pairs), limit)
+
+
+def _start_of(value: Any, limit: int) -> Any:
+    return value[:limit] if isinstance(value, str | list) else value
 
 
 def outcome_label(outcome: str) -> str:

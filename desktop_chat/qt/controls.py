@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt, QTimer, QUrl
-from PySide6.QtGui import QAction, QDesktopServices, QGuiApplication, QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QDesktopServices, QFont, QGuiApplication, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QBoxLayout,
@@ -28,6 +28,7 @@ from PySide6.QtWidgets import (
 from desktop_chat.conversation.jsontext import well_formed
 from desktop_chat.qt import theme
 from desktop_chat.qt.keyboard import PushButton, ToolButton
+from desktop_chat.qt.lettering import draw_line
 from desktop_chat.qt.zoom import scaled
 
 Box = TypeVar("Box", bound=QBoxLayout)
@@ -37,6 +38,7 @@ Item = QWidget | QLayout | None
 
 OPENABLE_SCHEMES = ("http", "https", "mailto")
 WINDOW_FRAME = QSize(16, 40)
+COPIED = "Copied"
 
 
 def _filled(box: Box, items: tuple[Item, ...], margins: Margins, spacing: int) -> Box:
@@ -124,10 +126,11 @@ class ElidedLabel(QLabel):
         return QSize(0, super().minimumSizeHint().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        area = self.contentsRect()
+        area, metrics = self.contentsRect(), self.fontMetrics()
+        baseline = area.y() + (area.height() - metrics.height()) // 2 + metrics.ascent()
         with QPainter(self) as painter:
-            text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, area.width())
-            painter.drawText(area, self.alignment(), text)
+            # The label's width comes from a measure that rounds differently.
+            draw_line(painter, self.text(), QFont(self.font()), area.x(), baseline, area.width() + 1)
 
 
 def button(text: str, action: Callable[[], object] | None = None, kind: str = "") -> QPushButton:
@@ -163,7 +166,7 @@ def copy_button(text: Callable[[], str], name: str = "Copy", *, icon: str = "") 
 
     def copy_and_confirm() -> None:
         copy(text())
-        show("Copied", "check")
+        show(COPIED, "check")
         QTimer.singleShot(1200, widget, lambda: show(name, icon))
 
     widget = flat_button(name, copy_and_confirm, icon=icon)

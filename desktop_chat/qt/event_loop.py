@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QApplication
 from desktop_chat.collector import collector_paused
 from desktop_chat.workspace import preload
 
-YOUNG_OBJECTS = 5000
+YOUNG_OBJECTS = 2000
 
 
 @contextmanager
@@ -25,7 +25,7 @@ def _collecting_here() -> Iterator[None]:
     def collect() -> None:
         young, middle, old = gc.get_count()
         if young > YOUNG_OBJECTS and not preload.is_loading():
-            gc.collect(2 if old > 20 else 1 if middle > 5 else 0)
+            gc.collect(2 if old > 50 else 1 if middle > 5 else 0)
 
     dispatcher = QAbstractEventDispatcher.instance()
     dispatcher.aboutToBlock.connect(collect)

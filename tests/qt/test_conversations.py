@@ -7,7 +7,7 @@ from PySide6.QtGui import QInputMethodEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit
 
-from desktop_chat.qt.transcript.small_widgets import FooterWidget
+from desktop_chat.qt.transcript.footer_widget import FooterWidget
 from tests.support.driving import sent_texts
 from tests.support.replies import Hold, Reply, call
 from tests.support.window import find_button, labels, menu_item, until

@@ -6,7 +6,8 @@ from PySide6.QtGui import QTextTable
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QScrollBar
 
-from desktop_chat.qt.transcript.small_widgets import FoldWidget, FooterWidget
+from desktop_chat.qt.transcript.footer_widget import FooterWidget
+from desktop_chat.qt.transcript.small_widgets import FoldWidget
 from desktop_chat.qt.transcript.text_widget import TextWidget
 from tests.support.replies import Hold, Reply, thinking
 from tests.support.window import click, clipboard, until

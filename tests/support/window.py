@@ -6,7 +6,7 @@ import time
 from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel, QMenu
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel, QMenu, QWidget
 
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.transcript.call_widget import CallWidget
@@ -155,7 +155,7 @@ class User:
         headers = [
             header.accessibleName() for _, widget in self.transcript.shown for header in widget.headers()
         ]
-        return "\n".join([*self.texts, *headers, labels(self.transcript)])
+        return "\n".join([*self.texts, *headers, *filter(None, map(labels, self.widgets(QWidget)))])
 
     async def sees(self, text):
         await until(lambda: text in self.seen)

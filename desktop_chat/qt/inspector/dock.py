@@ -44,7 +44,7 @@ class InspectorDock(QObject):
         if self._visible:
             return self._visible
         self._width = wanted_width or self._width
-        inspector = self.inspector = self.inspector or self._build()
+        inspector = self.prepare()
         sidebar, chat, *_ = self._columns.sizes()
         # In a narrow window the inspector takes the sidebar's place.
         self.hides_sidebar = bool(sidebar) and chat - self._width < scaled(ROOM_FOR_CHAT)
@@ -56,6 +56,10 @@ class InspectorDock(QObject):
         self._columns.setSizes([sidebar, room - width, width])
         self._page.inspector_button.setChecked(True)
         return inspector
+
+    def prepare(self) -> "Inspector":
+        self.inspector = self.inspector or self._build()
+        return self.inspector
 
     def toggle(self) -> None:
         if inspector := self._visible:

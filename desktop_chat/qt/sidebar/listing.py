@@ -1,11 +1,10 @@
 """The conversations as a list model, and how each is drawn."""
 
-from datetime import date
+from datetime import date, datetime
 from typing import Any
 
 from PySide6.QtCore import (
     QAbstractListModel,
-    QDateTime,
     QModelIndex,
     QPersistentModelIndex,
     QRect,
@@ -13,12 +12,13 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QFontMetrics, QPainter
+from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QLineEdit, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from desktop_chat.conversation.tree import Summary
 from desktop_chat.conversation.wording import counted
 from desktop_chat.qt import controls, theme
+from desktop_chat.qt.lettering import draw_line
 from desktop_chat.workspace.workspace import Workspace
 
 Index = QModelIndex | QPersistentModelIndex
@@ -41,21 +41,22 @@ def _period(timestamp: float) -> str:
 
 
 def _when(timestamp: float) -> str:
-    moment = QDateTime.fromSecsSinceEpoch(int(timestamp))
-    is_recent = (date.today() - date.fromtimestamp(timestamp)).days <= 1
-    return moment.toString("HH:mm" if is_recent else "d MMM")
+    moment = datetime.fromtimestamp(timestamp)
+    return f"{moment:%H:%M}" if (date.today() - moment.date()).days <= 1 else f"{moment.day} {moment:%b}"
 
 
 def draw_highlight(painter: QPainter, option: QStyleOptionViewItem, area: QRect) -> None:
     """Behind a row that is selected, or under the pointer."""
-    colors, state, flags = theme.colors(), option.state, QStyle.StateFlag
-    if state & (flags.State_Selected | flags.State_MouseOver):
+    state = option.state
+    is_selected = QStyle.StateFlag.State_Selected in state
+    if is_selected or QStyle.StateFlag.State_MouseOver in state:
+        colors = theme.colors()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(colors.selected if state & flags.State_Selected else colors.hover))
+        painter.setBrush(QColor(colors.selected if is_selected else colors.hover))
         painter.drawRoundedRect(area.toRectF().adjusted(0.5, 0.5, -0.5, -0.5), 7, 7)
-    if state & flags.State_Selected:
-        painter.fillRect(area.left(), area.top() + 7, 2, area.height() - 14, QColor(colors.accent))
+        if is_selected:
+            painter.fillRect(area.left(), area.top() + 7, 2, area.height() - 14, QColor(colors.accent))
 
 
 class ConversationList(QAbstractListModel):
@@ -173,9 +174,7 @@ class ConversationDelegate(QStyledItemDelegate):
         metrics, left = option.fontMetrics, area.left() + 8
         baseline = area.top() + 6 + metrics.ascent()
         painter.setPen(QColor(colors.text))
-        painter.drawText(
-            left, baseline, metrics.elidedText(summary.title, Qt.TextElideMode.ElideRight, area.width() - 16)
-        )
+        draw_line(painter, summary.title, theme.font(), left, baseline, area.width() - 16)
         status_colors = {"running": colors.accent, "paused": colors.warning, "failed": colors.error}
         facts = (
             [(STATUS_NAMES[summary.status], status_colors[summary.status])]
@@ -190,14 +189,8 @@ class ConversationDelegate(QStyledItemDelegate):
             facts = [("Imported", colors.muted), (counted(summary.problems, "problem"), colors.error)]
         elif summary.problems == 0 and summary.status == "idle":
             facts.insert(0, ("Imported", colors.muted))
-        small = theme.small_font()
-        painter.setFont(small)
+        small, right = theme.small_font(), area.right() - 6
+        baseline += metrics.height()
         for text, color in [part for fact in facts for part in ((" · ", colors.muted), fact)][1:]:
             painter.setPen(QColor(color))
-            room = max(0, area.right() - 6 - left)
-            painter.drawText(
-                left,
-                baseline + metrics.height(),
-                QFontMetrics(small).elidedText(text, Qt.TextElideMode.ElideRight, room),
-            )
-            left += QFontMetrics(small).horizontalAdvance(text)
+            left += draw_line(painter, text, small, left, baseline, right - left)

@@ -2,13 +2,12 @@
 
 import time
 
-from PySide6.QtGui import QFontMetrics
-
 from desktop_chat.conversation import blocks, wording
 from desktop_chat.conversation.jsontext import to_wire
 from desktop_chat.conversation.plain_calls import describe_call, describe_result, describe_server_result
 from desktop_chat.conversation.runs import Run, byte_count
 from desktop_chat.qt import theme
+from desktop_chat.qt.lettering import width_of
 from desktop_chat.qt.transcript.panel_header import Span
 from desktop_chat.qt.transcript.rows import CallRow
 from desktop_chat.tools.protocol import BUILT_IN
@@ -18,7 +17,7 @@ Header = tuple[list[Span], Span | None]
 
 def _kind(kind: object) -> Span:
     font = theme.small_font()
-    width = QFontMetrics(font).horizontalAdvance("tool_result") + 16
+    width = width_of("tool_result", font) + 16
     return Span(wording.one_line(str(kind), 60), theme.colors().muted, font, width)
 
 

@@ -36,9 +36,9 @@ def _notes(*texts: str) -> list[controls.Item]:
 class CallWidget(RowWidget[CallRow]):
     def __init__(self, row: CallRow, host: RowHost, parent: QWidget) -> None:
         super().__init__(row, host, parent)
-        is_call = str(row.block.get("type")).endswith("tool_use")
-        self.use = Panel(f"{row.key}/use", host)
-        self.result = Panel(f"{row.key}/result", host) if is_call else None
+        self._arguments: ArgumentsPayload | None = None
+        self.use = Panel(host)
+        self.result = Panel(host) if row.is_call else None
         self._panels = [panel for panel in (self.use, self.result) if panel]
         self.setLayout(controls.column(*self._panels, margins=(1, 1, 1, 1), spacing=1))
         for header in self.headers():
@@ -50,7 +50,13 @@ class CallWidget(RowWidget[CallRow]):
     def headers(self) -> list[QAbstractButton]:
         return [panel.header for panel in self._panels if not panel.isHidden()]
 
+    @property
+    def is_reusable(self) -> bool:
+        return not self._clock.isActive() and not any(panel.body for panel in self._panels)
+
     def update_to(self, row: CallRow) -> bool:
+        if row.is_call != self.row.is_call:
+            return False
         if row != self.row or any(panel.is_open != (panel.body is not None) for panel in self._panels):
             self.row = row
             self._refresh()
@@ -62,8 +68,10 @@ class CallWidget(RowWidget[CallRow]):
 
     def _refresh(self) -> None:
         run = self.row.run
+        self.use.key = f"{self.row.key}/use"
         self.use.is_paused = bool(run and run.state == "held" and run.outcome is None)
         if self.result:
+            self.result.key = f"{self.row.key}/result"
             self.result.is_paused = bool(run and run.state == "held" and run.outcome)
             if self.use.is_paused or self.result.isHidden():
                 self.result.setHidden(self.use.is_paused)
@@ -97,8 +105,11 @@ class CallWidget(RowWidget[CallRow]):
         return ContentPayload(content, self._raw_block()) if content else Payload(self._raw_block())
 
     def _written(self) -> Payload:
-        row = self.row
-        return ArgumentsPayload(row.block.get("input"), row.fragment, self._raw_block())
+        """Kept while it is the same, as the body is built again at each step of a run."""
+        row, kept = self.row, self._arguments
+        new = ArgumentsPayload(row.block.get("input"), row.fragment, self._raw_block())
+        self._arguments = kept if kept and kept.value is new.value and kept.raw == new.raw else new
+        return self._arguments
 
     def _use_body(self) -> list[controls.Item]:
         panel, run, written = self.use, self.row.run, self._written()

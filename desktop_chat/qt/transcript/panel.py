@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 
 
 class Panel(QWidget):
-    def __init__(self, key: str, host: RowHost) -> None:
+    def __init__(self, host: RowHost) -> None:
         super().__init__()
-        self.key = key
+        self.key = ""
         self.header = PanelHeader()
         self.header.clicked.connect(self._toggle)
         self.viewer: Viewer | None = None

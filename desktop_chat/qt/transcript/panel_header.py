@@ -7,7 +7,6 @@ from PySide6.QtGui import (
     QColor,
     QFocusEvent,
     QFont,
-    QFontMetrics,
     QKeyEvent,
     QPainter,
     QPaintEvent,
@@ -17,6 +16,7 @@ from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QToolButton
 
 from desktop_chat.conversation.jsontext import well_formed
 from desktop_chat.qt import controls, theme
+from desktop_chat.qt.lettering import draw_line, width_of
 from desktop_chat.qt.transcript.row_widget import draw_triangle
 from desktop_chat.qt.zoom import scaled
 
@@ -99,21 +99,17 @@ class PanelHeader(QAbstractButton):
                 painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
             left, right = self._inset + scaled(11), self.width() - 12
             right -= self._link.width() + 2 if self._link and self._address else 0
+            # One baseline for all the fonts.
+            metrics = self.fontMetrics()
+            baseline = (self.height() - metrics.height()) // 2 + metrics.ascent()
+
+            def draw(span: Span, left: int) -> int:
+                painter.setPen(QColor(span.color))
+                return draw_line(painter, span.text, span.font, left, baseline, right - left)
+
             if self._trailing:
-                width = min(
-                    QFontMetrics(self._trailing.font).horizontalAdvance(self._trailing.text) + 2, right // 2
-                )
-                self._draw(painter, self._trailing, right - width, right)
+                width = min(width_of(self._trailing.text, self._trailing.font) + 2, right // 2)
+                draw(self._trailing, right - width)
                 right -= width + 12
             for span in self._spans:
-                left += max(self._draw(painter, span, left, right) + 8, span.min_width)
-
-    def _draw(self, painter: QPainter, span: Span, left: int, right: int) -> int:
-        metrics = QFontMetrics(span.font)
-        text = metrics.elidedText(span.text, Qt.TextElideMode.ElideRight, max(0, right - left))
-        painter.setFont(span.font)
-        painter.setPen(QColor(span.color))
-        # One baseline for all the fonts.
-        own = self.fontMetrics()
-        painter.drawText(left, (self.height() - own.height()) // 2 + own.ascent(), text)
-        return metrics.horizontalAdvance(text)
+                left += max(draw(span, left) + 8, span.min_width)

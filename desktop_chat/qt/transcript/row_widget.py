@@ -61,8 +61,13 @@ class RowWidget(QWidget, Generic[R]):
         self._size = (0, 0)
 
     def update_to(self, row: R) -> bool:
-        """Shows the row if this widget can. Otherwise the view makes a new one."""
+        """Shows the row if this widget can. Otherwise the view takes another."""
         return row == self.row
+
+    @property
+    def is_reusable(self) -> bool:
+        """Whether it may be given the row of another key, with nothing left over from this one."""
+        return False
 
     def height_for(self, width: int) -> int:
         if width != self._size[0]:

@@ -65,6 +65,10 @@ class CallRow(Row):
     draft: PauseDraft | None = field(default=None, compare=False)
     schema: dict[str, Any] | None = field(default=None, compare=False)
 
+    @property
+    def is_call(self) -> bool:
+        return str(self.block.get("type")).endswith("tool_use")
+
 
 @dataclass(slots=True)
 class AttachmentsRow(Row):

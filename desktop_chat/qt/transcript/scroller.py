@@ -10,17 +10,9 @@ from PySide6.QtGui import QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame, QWidget
 
 from desktop_chat.qt.transcript import rows
-from desktop_chat.qt.transcript.call_widget import CallWidget
 from desktop_chat.qt.transcript.model import Place, TranscriptModel
-from desktop_chat.qt.transcript.notice_widget import NoticeWidget
 from desktop_chat.qt.transcript.row_widget import RowHost, RowWidget
-from desktop_chat.qt.transcript.small_widgets import (
-    AttachmentsWidget,
-    CodeHeadWidget,
-    FoldWidget,
-    FooterWidget,
-    NoteWidget,
-)
+from desktop_chat.qt.transcript.stock import OUT_OF_SIGHT, Stock
 from desktop_chat.qt.transcript.text_widget import TextWidget
 from desktop_chat.qt.zoom import scaled
 
@@ -28,17 +20,6 @@ COLUMN_WIDTH = 760
 SIDE_MARGIN = 24
 BOTTOM_MARGIN = 16
 LINE_STEP = 28
-
-_WIDGETS: dict[type[rows.Row], type[RowWidget[Any]]] = {
-    rows.TextRow: TextWidget,
-    rows.CallRow: CallWidget,
-    rows.FoldRow: FoldWidget,
-    rows.NoteRow: NoteWidget,
-    rows.NoticeRow: NoticeWidget,
-    rows.FooterRow: FooterWidget,
-    rows.CodeHeadRow: CodeHeadWidget,
-    rows.AttachmentsRow: AttachmentsWidget,
-}
 
 
 @dataclass
@@ -62,7 +43,10 @@ class Scroller(QAbstractScrollArea):
         super().__init__()
         # The first widget that PySide has not made itself costs it 10 ms of looking for its class.
         self.setViewport(QWidget())
+        # Only an opaque widget is scrolled by moving its pixels.
+        self.viewport().setAutoFillBackground(True)
         self.host = host
+        self.stock = Stock(host, self.viewport())
         host.setParent(self)
         self.model: TranscriptModel | None = None
         self.position = Position()
@@ -186,9 +170,7 @@ class Scroller(QAbstractScrollArea):
                 widget = None
             width = self._column[1]
             if widget is None:
-                widget = self._widgets[row.key] = _WIDGETS[type(row)](row, self.host, self.viewport())
-                widget.resize(width, widget.height())
-                widget.show()
+                widget = self._widgets[row.key] = self.stock.take(row, width)
             elif widget.width() != width:
                 widget.resize(width, widget.height())
             self._heights[row.key] = row.gap + widget.height_for(width)
@@ -197,10 +179,16 @@ class Scroller(QAbstractScrollArea):
     def _place(self, placed: list[tuple[Place, rows.Row]]) -> None:
         (left, width), top = self._column, -self.position.offset
         self.shown = [Shown(place, self._widgets[row.key]) for place, row in placed]
+        areas = []
         for _, row in placed:
             height = self._heights[row.key]
-            self._widgets[row.key].setGeometry(left, top + row.gap, width, height - row.gap)
+            areas.append((self._widgets[row.key], QRect(left, top + row.gap, width, height - row.gap)))
             top += height
+        shifts = (area.y() - widget.y() for widget, area in areas if widget.y() != OUT_OF_SIGHT)
+        if shift := next(shifts, 0):
+            self.viewport().scroll(0, shift)
+        for widget, area in areas:
+            widget.setGeometry(area)
         for key in self._widgets.keys() - {row.key for _, row in placed}:
             self._drop(key)
 
@@ -210,8 +198,7 @@ class Scroller(QAbstractScrollArea):
         if focused and widget.isAncestorOf(focused):
             self.setFocus()
             self.setProperty("by_mouse", focused.property("by_mouse"))
-        widget.hide()
-        widget.deleteLater()
+        self.stock.give_back(widget)
 
     def _update_scroll_bar(self, model: TranscriptModel) -> None:
         bar, position = self.verticalScrollBar(), self.position

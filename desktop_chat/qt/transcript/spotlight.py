@@ -102,7 +102,7 @@ class Spotlight:
         self._view.bring_into_view(place)
 
     def _show_in_panel(self, place: Place, row: CallRow, passage: "Passage", occurrence: int) -> None:
-        is_result = passage.kind == "result" and str(row.block.get("type")).endswith("tool_use")
+        is_result = passage.kind == "result" and row.is_call
         key = f"{row.key}/{'result' if is_result else 'use'}"
         if passage.kind == "call":
             # The tool's name is in the header.

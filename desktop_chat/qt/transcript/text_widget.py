@@ -58,9 +58,15 @@ class TextWidget(RowWidget[TextRow]):
         self.refill()
 
     def update_to(self, row: TextRow) -> bool:
+        if row.key != self.row.key:
+            self._selection, self.side_offset = None, 0
         if row != self.row:
             self.row = row
             self.refill()
+        return True
+
+    @property
+    def is_reusable(self) -> bool:
         return True
 
     def refill(self) -> None:
@@ -112,7 +118,9 @@ class TextWidget(RowWidget[TextRow]):
             self.update()
 
     def _matches(self) -> list[tuple[int, int]]:
-        text = self.document.toPlainText() if self.host.query else ""
+        if not self.host.query:
+            return []
+        text = self.document.toPlainText()
         spans = islice(Folded(text).spans(self.host.query), MOST_MARKS)
         return [(utf16_length(text[:start]), utf16_length(text[:end])) for start, end in spans]
 
@@ -169,7 +177,7 @@ class TextWidget(RowWidget[TextRow]):
                 painter.setClipRect(self.rect().adjusted(6, 0, -6, 0))
             painter.translate(self._origin)
             context = QAbstractTextDocumentLayout.PaintContext()
-            palette = QPalette(self.palette())
+            palette = QPalette()
             palette.setColor(
                 QPalette.ColorRole.Text, QColor(colors.muted if self.row.style == "aside" else colors.text)
             )

@@ -55,7 +55,8 @@ class Transcript(Scroller):
         self._keeping.timeout.connect(self.keep_view)
         self._jump = controls.flat_button("Jump to the end", self.scroll_to_end, icon="down")
         self._jump.setObjectName("jump")
-        self._jump.setParent(self)
+        # Lying over the viewport, it would keep Qt from scrolling by moving pixels.
+        self._jump.setParent(self.viewport())
         self._jump.setFixedSize(scaled(30), scaled(30))
         self._jump.hide()
         self.setAccessibleName("Transcript")
@@ -105,6 +106,7 @@ class Transcript(Scroller):
     def restyle(self) -> None:
         self._jump.setIcon(theme.icon("down"))
         self.drop_widgets()
+        self.stock.clear()
         self.lay_out()
 
     def set_all_open(self, is_open: bool) -> None:
@@ -168,10 +170,14 @@ class Transcript(Scroller):
         self.bring_into_view(Place(entry, index))
         self.viewport().update()
 
+    @property
+    def _has_ring(self) -> bool:
+        return self.hasFocus() and self.property("by_mouse") is False
+
     def paintEvent(self, event: QPaintEvent) -> None:
         """The focus ring, and a bar beside the block that a problem is about, or that has the match."""
         color = theme.colors().warning if self.host.query else theme.colors().error
-        if self.hasFocus() and self.property("by_mouse") is False:
+        if self._has_ring:
             with QPainter(self.viewport()) as painter:
                 painter.setPen(QColor(theme.colors().accent))
                 painter.drawRect(self.viewport().rect().adjusted(2, 2, -3, -3))
@@ -185,6 +191,7 @@ class Transcript(Scroller):
         self.bring_into_view(Place(bisect_left(self.model.chat.conversation.branch, message_id) + 1, 0))
 
     def _highlight(self) -> None:
+        self.stock.clear()
         for _, widget in self.shown:
             if isinstance(widget, TextWidget) and widget.row.chunk.kind == "code":
                 widget.refill()
@@ -192,10 +199,11 @@ class Transcript(Scroller):
 
     def _after_layout(self) -> None:
         self._last_frame = time.monotonic()
-        if self.host.marked_key:
+        if self.host.marked_key or self._has_ring:
             self.viewport().update()
         self._jump.setVisible(not self.position.is_following)
         self._jump.move((self.width() - self._jump.width()) // 2, self.height() - self._jump.height() - 10)
+        self._jump.raise_()
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         self.viewport().update()

@@ -2,13 +2,15 @@
 
 import math
 import re
+from collections.abc import Callable
+from functools import cached_property
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QResizeEvent, QSyntaxHighlighter, QTextCursor, QTextDocument, QTextOption
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from desktop_chat.conversation.jsontext import well_formed
-from desktop_chat.conversation.wording import counted
+from desktop_chat.conversation.wording import counted, has_more
 from desktop_chat.qt import controls, theme
 from desktop_chat.qt.controls import utf16_length
 from desktop_chat.qt.viewer.state import Reading
@@ -56,6 +58,34 @@ class _Editor(QPlainTextEdit):
         self.width_changed.emit()
 
 
+class _Footer(QWidget):
+    def __init__(self, expand: Callable[[], None], turn_page: Callable[[int], None]) -> None:
+        super().__init__()
+        self._more = controls.flat_button("", expand, kind="link")
+        self._previous = controls.flat_button("Previous page", lambda: turn_page(-1), kind="link")
+        self._next = controls.flat_button("Next page", lambda: turn_page(1), kind="link")
+        self._place = controls.label("", "muted", small=True)
+        self.setLayout(controls.row(self._more, self._previous, self._next, None, self._place))
+
+    def offer_all(self, text: str) -> None:
+        lines = text.count("\n") + 1
+        amount = counted(lines, "line") if lines > PREVIEW_LINES else counted(len(text), "character")
+        self._more.setText(f"Show all {amount}")
+        self._show_parts(is_paged=False)
+
+    def offer_pages(self, start: int, end: int, length: int) -> None:
+        self._place.setText(f"Characters {start + 1:,} to {end:,} of {length:,}")
+        self._previous.setEnabled(start > 0)
+        self._next.setEnabled(end < length)
+        self._show_parts(is_paged=True)
+
+    def _show_parts(self, *, is_paged: bool) -> None:
+        self._more.setVisible(not is_paged)
+        for widget in (self._place, self._previous, self._next):
+            widget.setVisible(is_paged)
+        self.show()
+
+
 class TextPages(QWidget):
     def __init__(self, reading: Reading, *, fills: bool) -> None:
         super().__init__()
@@ -79,14 +109,15 @@ class TextPages(QWidget):
         self.editor.width_changed.connect(self._restore_line)
         self.editor.verticalScrollBar().actionTriggered.connect(self._remember_line)
         self._colours = JsonColours(self)
-        self._more = controls.flat_button("", self._expand, kind="link")
-        self._place = controls.label("", "muted", small=True)
-        self._previous = controls.flat_button(
-            "Previous page", lambda: self._show(reading.page - 1), kind="link"
-        )
-        self._next = controls.flat_button("Next page", lambda: self._show(reading.page + 1), kind="link")
-        footer = controls.row(self._more, self._previous, self._next, None, self._place)
-        self.setLayout(controls.column(self.editor, footer, spacing=2))
+        self._layout = controls.column(self.editor, spacing=2)
+        self.setLayout(self._layout)
+
+    @cached_property
+    def _footer(self) -> "_Footer":
+        """Made on first use, as most texts are short."""
+        footer = _Footer(self._expand, lambda by: self._show(self._reading.page + by))
+        self._layout.addWidget(footer)
+        return footer
 
     def set_text(self, text: str, *, is_json: bool) -> None:
         self.text, self._is_json = text, is_json
@@ -138,25 +169,19 @@ class TextPages(QWidget):
         self._reading.page, self._reading.line = page, 0
         start, end = self._starts[page], self._page_end(page)
         preview_end = _end_of(self.text, 0, PREVIEW_CHARACTERS, PREVIEW_LINES)
-        is_preview = not self._reading.is_expanded and preview_end < len(
-            self.text.rstrip()[: preview_end + 1]
-        )
+        is_preview = not self._reading.is_expanded and has_more(self.text, preview_end)
         shown = self.text[:preview_end].rstrip() + " …" if is_preview else self.text[start:end]
         document: QTextDocument | None = self.editor.document()
         self._colours.setDocument(None)
         self.editor.setPlainText(_displayed(shown).removesuffix("\n"))
         if self._is_json and self.text.startswith(("{", "[")) and len(shown) <= MAX_COLOURED_CHARACTERS:
             self._colours.setDocument(document)
-        lines = self.text.count("\n") + 1 if is_preview else 0
-        amount = counted(lines, "line") if lines > PREVIEW_LINES else counted(len(self.text), "character")
-        self._more.setText(f"Show all {amount}")
-        self._more.setVisible(is_preview)
-        is_paged = not is_preview and (page > 0 or end < len(self.text))
-        self._place.setText(f"Characters {start + 1:,} to {end:,} of {len(self.text):,}")
-        self._previous.setEnabled(page > 0)
-        self._next.setEnabled(end < len(self.text))
-        for widget in (self._place, self._previous, self._next):
-            widget.setVisible(is_paged)
+        if is_preview:
+            self._footer.offer_all(self.text)
+        elif page > 0 or end < len(self.text):
+            self._footer.offer_pages(start, end, len(self.text))
+        elif "_footer" in vars(self):
+            self._footer.hide()
         self._fit_height()
 
     def _fit_height(self) -> None:
