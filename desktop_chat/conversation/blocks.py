@@ -71,6 +71,8 @@ def is_server_result(block: Block) -> bool:
 
 def results_for(call_ids: list[str], content: list[Block]) -> list[int | None]:
     """The position of each call's result. Calls that share an id, as some servers make them, go in order."""
+    if not call_ids:
+        return []
     positions: dict[str, list[int]] = {}
     for position, block in reversed(list(enumerate(content))):
         if block.get("type") == "tool_result":

@@ -76,7 +76,7 @@ def sendable_history(
     # Only the API that paused a reply can take it up again. To another it would be a prefill.
     if kept and kept[-1].continues_turn and not kept[-1].calls and not journey.is_home(kept[-1]):
         writer.add_user([blocks.text_block(GO_ON)], clear_results=False)
-    last_visit = max((message.id for message in branch if journey.is_home(message)), default=0)
+    last_visit = next((message.id for message in reversed(branch) if journey.is_home(message)), 0)
     left_behind = dict.fromkeys(phrase for id_, phrase in journey.left_behind if id_ >= last_visit)
     return History(writer.messages, writer.prefix, newly_out, list(left_behind), accepted)
 
@@ -152,7 +152,8 @@ class _Writer:
         return [self._call(block) if block.get("type") == "tool_use" else block for block in content]
 
     def add_assistant(self, content: list[Block]) -> None:
-        self.add_user([], clear_results=False)
+        if self._open_calls:
+            self.add_user([], clear_results=False)
         self._open_calls = [call.id for call in blocks.calls_in(content)]
         self._add("assistant", content)
 

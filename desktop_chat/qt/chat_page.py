@@ -5,7 +5,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from desktop_chat.config.profiles import BILLING_PAGE
-from desktop_chat.conversation.events import BranchChanged, Event, MessageAdded, RunChanged, StateChanged
+from desktop_chat.conversation.events import BranchChanged, Event, RunChanged
 from desktop_chat.conversation.notices import Remedy
 from desktop_chat.qt import controls, theme
 from desktop_chat.qt.composer.composer import Composer
@@ -99,9 +99,11 @@ class ChatPage(QWidget):
     def apply(self, event: Event) -> None:
         self.transcript.apply(event)
         self.finding.apply(event)
-        if isinstance(event, StateChanged | MessageAdded | BranchChanged):
+        # Other events wait for the next frame's refresh, as a request may be waiting behind them.
+        if isinstance(event, BranchChanged):
             self.refresh()
-        if isinstance(event, RunChanged) and event.run.pause:
+        elif isinstance(event, RunChanged) and event.run.pause:
+            self.refresh()
             self.debug.show_pause()
 
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -44,7 +44,7 @@ def _rows() -> Iterator[Row]:
 async def rehearse(transcript: Scroller) -> None:
     """The rows' widgets stay, as the transcript's first spares."""
     for row in _rows():
-        transcript.stock.add_spare(row, COLUMN_WIDTH).grab()
+        transcript.stock.ready(row, COLUMN_WIDTH).grab()
         await asyncio.sleep(REST_SECONDS)
     viewer = Viewer(Payload({"a": 1}), ViewerState(), transcript.host.tasks)
     await asyncio.sleep(REST_SECONDS)

@@ -87,6 +87,7 @@ class MainWindow(QMainWindow):
         navigator.opened.connect(self._show_chat)
         navigator.happened.connect(page.apply)
         navigator.happened.connect(self.dock.apply)
+        navigator.changed.connect(page.refresh)
         navigator.changed.connect(self._refresh)
         navigator.deleted.connect(sidebar.offer_undo)
         sidebar.new_requested.connect(navigator.new_chat)

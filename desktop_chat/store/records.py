@@ -4,7 +4,7 @@ import json
 import sqlite3
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date
 from typing import Any, TypeVar
 
@@ -22,6 +22,7 @@ from desktop_chat.conversation.timeline import Step, step_of
 from desktop_chat.conversation.tree import Conversation, Summary
 from desktop_chat.store import bodies
 from desktop_chat.store.database import Database, StoreError
+from desktop_chat.store.large_json import PIECE_BYTES, decode_in_pieces
 
 T = TypeVar("T")
 
@@ -50,6 +51,15 @@ def from_storage(data: bytes | str, kind: type[T]) -> T:
         except msgspec.DecodeError:
             # The standard parser is slower, but reads escaped lone surrogates.
             return msgspec.convert(json.loads(data), kind, str_keys=True)
+
+
+def _from_storage_gently(data: bytes, kind: type[T]) -> T:
+    """For a thread. One call that decodes a large record would hold the GIL, and freeze the window."""
+    if len(data) > PIECE_BYTES:
+        # `from_storage` reads what this cannot, or says what is wrong.
+        with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
+            return msgspec.convert(decode_in_pieces(memoryview(data)), kind, str_keys=True)
+    return from_storage(data, kind)
 
 
 class ConversationRecords:
@@ -104,7 +114,7 @@ class ConversationRecords:
 
     async def runs_in_thread(self, reply_id: int) -> list[Run]:
         return await self._database.read_in_thread(
-            lambda db: [from_storage(record, Run) for (record,) in db.execute(_RUNS, (self._id, reply_id))]
+            lambda db: [_from_storage_gently(row[0], Run) for row in db.execute(_RUNS, (self._id, reply_id))]
         )
 
     def attempts(self, parent_id: int) -> list[Attempt]:
@@ -155,7 +165,8 @@ class ConversationRecords:
             wanted = "SELECT value FROM json_each(?)"
             sql = f"SELECT record FROM messages WHERE conversation = ? AND id IN ({wanted})"
             return [
-                from_storage(row[0], Message) for row in db.execute(sql, (self._id, json.dumps(message_ids)))
+                _from_storage_gently(row[0], Message)
+                for row in db.execute(sql, (self._id, json.dumps(message_ids)))
             ]
 
         return await self._database.read_in_thread(query) if message_ids else []

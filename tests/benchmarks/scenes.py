@@ -9,7 +9,7 @@ import time
 import traceback
 from contextlib import contextmanager
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication
 
@@ -49,12 +49,18 @@ def stalls():
     timer.stop()
 
 
+def paint_what_changed():
+    """What the event loop would do next."""
+    for kind in (QEvent.Type.LayoutRequest, QEvent.Type.UpdateRequest):
+        QApplication.sendPostedEvents(None, kind)
+
+
 def painted(window, action):
     """Milliseconds from an action to the end of the paint that shows it."""
     start = time.perf_counter()
     action()
     window.page.transcript.lay_out()
-    window.repaint()
+    paint_what_changed()
     return (time.perf_counter() - start) * 1000
 
 
@@ -129,8 +135,9 @@ async def _typed(window, field, text):
         start = time.perf_counter()
         field.insert(letter)
         await window._tasks.finish(patience=60)
-        window.repaint()
+        paint_what_changed()
         times.append((time.perf_counter() - start) * 1000)
+
     return times
 
 

@@ -57,6 +57,9 @@ def many_conversations():
 
 def under_load():
     with scratch_home() as home, ApiServer() as server:
+        # Enough to fill the sidebar.
+        for _ in range(20):
+            _long_chat(home, server, 4)
         conversation_id = _long_chat(home, server, 10_000, "Found.")
         server.script(
             Reply(markdown(2000)), *(Reply(markdown(60_000), chunk=12, delay=0.02) for _ in range(3))

@@ -13,7 +13,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication
 
 from desktop_chat.qt.transcript.call_widget import CallWidget
-from tests.benchmarks.scenes import painted, stalls, turn
+from tests.benchmarks.scenes import paint_what_changed, painted, stalls, turn
 
 
 async def _latencies(window, action, count=300):
@@ -25,13 +25,13 @@ async def _latencies(window, action, count=300):
 
         def act(number=number, due=due, arrived=arrived):
             action(number)
-            for kind in (QEvent.Type.LayoutRequest, QEvent.Type.UpdateRequest):
-                QApplication.sendPostedEvents(None, kind)
+            paint_what_changed()
             times.append((time.perf_counter() - due) * 1000)
             arrived.set()
 
         _after(gap, act)
         await arrived.wait()
+
     return sorted(times)[-count // 100]
 
 
@@ -56,7 +56,7 @@ async def busy(window, conversation_id):
     while not all(chat.journal.live and chat.journal.live.content for chat in chats):
         assert all(chat.is_running for chat in chats), [chat.notice for chat in chats]
         await asyncio.sleep(0.05)
-    editor, transcript, area = window.page.composer.editor, window.page.transcript, window.centralWidget()
+    editor, transcript = window.page.composer.editor, window.page.transcript
 
     def key(number):
         event = QKeyEvent(
@@ -64,12 +64,12 @@ async def busy(window, conversation_id):
         )
         QApplication.sendEvent(editor, event)
 
-    size = area.size()
+    size = window.size()
     figures = {
         "key": await _latencies(window, key),
         "scroll": await _latencies(window, lambda number: transcript.scroll_by(-84)),
         "resize": await _latencies(
-            window, lambda n: area.resize(size.width() - 60 - 3 * abs(n % 160 - 80), size.height())
+            window, lambda n: window.resize(size.width() - 60 - 3 * abs(n % 160 - 80), size.height())
         ),
     }
     assert all(chat.is_running for chat in chats), "The streams ended too early"
@@ -99,7 +99,7 @@ async def large_result(window, conversation_id):
         window.repaint()
         opening = (time.perf_counter() - start) * 1000
         await asyncio.sleep(0.1)
-        card = window.page.transcript.findChild(CallWidget)
+        card = next(widget for _, widget in window.page.transcript.shown if isinstance(widget, CallWidget))
         page = painted(window, card.result.header.click)
         assert card.result.viewer.pages.editor.toPlainText()
         await asyncio.sleep(0.1)

@@ -1,6 +1,7 @@
 """Keeps the steps of the open conversation, and shows the page for the selected one."""
 
 import asyncio
+from bisect import bisect_right
 from collections.abc import Coroutine
 from typing import Any
 
@@ -51,6 +52,7 @@ class Inspector(QFrame):
         self._chat, self._tasks = chat, tasks
         self._all: dict[Key, Step] = {}
         self._branch: list[Step] = []
+        self._requests: list[Step] = []
         self._selected: Key | None = None
         self._page_shows: object = None
         self._matching_runs: set[int] = set()
@@ -157,6 +159,7 @@ class Inspector(QFrame):
         text, status = self.filter.text().strip().casefold(), self.status.currentData()
         # Samples would bury the conversation's own steps, so they have a list of their own.
         self._branch = [step for step in self._branch if step.is_sample == (status == "sample")]
+        self._requests = [step for step in self._branch if step.kind == "request" and not step.is_sample]
         status = status.removeprefix("sample")
         shown = (
             [step for step in self._branch if self._passes(step, text, status)]
@@ -191,13 +194,14 @@ class Inspector(QFrame):
 
     def _request_near(self, step: Step | None, *, answering: bool = False) -> Step | None:
         """A request itself; for a call, the one that asked for it or carried its result; else the last."""
-        requests = [other for other in self._branch if other.kind == "request" and not other.is_sample]
+        requests = self._requests
         if step is None or step.kind == "request":
             return step or next(reversed(requests), None)
+        first_later = bisect_right(requests, step.message, key=lambda request: request.message)
         if answering:
-            later = [request for request in requests if request.message > step.message]
+            later = requests[first_later:]
             return next((request for request in later if request.reply), next(iter(later), None))
-        return next((request for request in requests if request.reply == step.message), None)
+        return next((r for r in reversed(requests[:first_later]) if r.reply == step.message), None)
 
     def _show_page(self) -> None:
         tab, chat, step = TABS[self.tabs.currentIndex()], self._chat, self.selected

@@ -13,7 +13,7 @@ from desktop_chat.conversation.runs import Run
 from desktop_chat.qt import controls, theme
 from desktop_chat.qt.transcript.call_headers import block_header, plain_result, result_header, use_header
 from desktop_chat.qt.transcript.panel import Panel
-from desktop_chat.qt.transcript.row_widget import RowHost, RowWidget
+from desktop_chat.qt.transcript.row_widget import BoxedRow, RowHost
 from desktop_chat.qt.transcript.rows import CallRow
 from desktop_chat.qt.transcript.text_widget import CORNER
 from desktop_chat.qt.viewer.payload import (
@@ -33,7 +33,7 @@ def _notes(*texts: str) -> list[controls.Item]:
     )
 
 
-class CallWidget(RowWidget[CallRow]):
+class CallWidget(BoxedRow[CallRow]):
     def __init__(self, row: CallRow, host: RowHost, parent: QWidget) -> None:
         super().__init__(row, host, parent)
         self._arguments: ArgumentsPayload | None = None

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from desktop_chat.conversation.jsontext import well_formed
 from desktop_chat.qt import controls, theme
-from desktop_chat.qt.transcript.row_widget import RowHost, RowWidget
+from desktop_chat.qt.transcript.row_widget import BoxedRow, RowHost
 from desktop_chat.qt.transcript.rows import FooterRow
 
 
@@ -19,7 +19,7 @@ def _shape(row: FooterRow) -> object:
     return row.message.is_prompt, row.message.role, len(row.siblings) > 1 and (row.message.id, row.siblings)
 
 
-class FooterWidget(RowWidget[FooterRow]):
+class FooterWidget(BoxedRow[FooterRow]):
     def __init__(self, row: FooterRow, host: RowHost, parent: QWidget) -> None:
         super().__init__(row, host, parent)
         self._facts = controls.ElidedLabel("muted")

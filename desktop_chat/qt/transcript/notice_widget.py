@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from desktop_chat.conversation.notices import Remedy
 from desktop_chat.qt import controls
 from desktop_chat.qt.flow import Flow
-from desktop_chat.qt.transcript.row_widget import RowHost, RowWidget
+from desktop_chat.qt.transcript.row_widget import BoxedRow, RowHost
 from desktop_chat.qt.transcript.rows import NoticeRow
 
 LABELS = {
@@ -35,7 +35,7 @@ LABELS = {
 }
 
 
-class NoticeWidget(RowWidget[NoticeRow]):
+class NoticeWidget(BoxedRow[NoticeRow]):
     def __init__(self, row: NoticeRow, host: RowHost, parent: QWidget) -> None:
         super().__init__(row, host, parent)
         notice = row.notice

@@ -79,6 +79,18 @@ class RowWidget(QWidget, Generic[R]):
         self._size = (0, 0)
 
     def _lay_out(self, width: int) -> int:
+        """Returns the height."""
+        raise NotImplementedError
+
+    def headers(self) -> list[QAbstractButton]:
+        """The buttons that open and close its panels, which the arrow keys move between."""
+        return []
+
+
+class BoxedRow(RowWidget[R]):
+    """Made of other widgets, in a layout."""
+
+    def _lay_out(self, width: int) -> int:
         # Innermost first. Left to itself, Qt passes a change up one level for each turn of the event loop.
         for inner in reversed(self.findChildren(QLayout)):
             inner.activate()
@@ -91,10 +103,6 @@ class RowWidget(QWidget, Generic[R]):
             self.forget_height()
             self.host.row_resized.emit()
         return super().event(event)
-
-    def headers(self) -> list[QAbstractButton]:
-        """The buttons that open and close its panels, which the arrow keys move between."""
-        return []
 
 
 def draw_triangle(painter: QPainter, centre: QPointF, color: str, *, is_open: bool) -> None:

@@ -9,12 +9,12 @@ from desktop_chat.conversation.jsontext import well_formed
 from desktop_chat.qt import controls, theme
 from desktop_chat.qt.attachments.cards import cards_for
 from desktop_chat.qt.transcript.panel_header import PanelHeader, Span
-from desktop_chat.qt.transcript.row_widget import RowHost, RowWidget
+from desktop_chat.qt.transcript.row_widget import BoxedRow, RowHost
 from desktop_chat.qt.transcript.rows import AttachmentsRow, CodeHeadRow, FoldRow, NoteRow
 from desktop_chat.qt.transcript.text_widget import draw_card_part
 
 
-class FoldWidget(RowWidget[FoldRow]):
+class FoldWidget(BoxedRow[FoldRow]):
     def __init__(self, row: FoldRow, host: RowHost, parent: QWidget) -> None:
         super().__init__(row, host, parent)
         self.header = PanelHeader(padding=2, inset=5)
@@ -40,13 +40,13 @@ class FoldWidget(RowWidget[FoldRow]):
         return [self.header]
 
 
-class NoteWidget(RowWidget[NoteRow]):
+class NoteWidget(BoxedRow[NoteRow]):
     def __init__(self, row: NoteRow, host: RowHost, parent: QWidget) -> None:
         super().__init__(row, host, parent)
         self.setLayout(controls.column(controls.label(row.text, "muted", small=True, wrap=True)))
 
 
-class AttachmentsWidget(RowWidget[AttachmentsRow]):
+class AttachmentsWidget(BoxedRow[AttachmentsRow]):
     def __init__(self, row: AttachmentsRow, host: RowHost, parent: QWidget) -> None:
         super().__init__(row, host, parent)
         self.setLayout(cards_for(attachments_of(row.message), self._preview, query=host.query))
@@ -57,7 +57,7 @@ class AttachmentsWidget(RowWidget[AttachmentsRow]):
         show_preview(attachment, self, self.host.tasks, self.host.query)
 
 
-class CodeHeadWidget(RowWidget[CodeHeadRow]):
+class CodeHeadWidget(BoxedRow[CodeHeadRow]):
     def __init__(self, row: CodeHeadRow, host: RowHost, parent: QWidget) -> None:
         super().__init__(row, host, parent)
         self._language = controls.label(row.language, "muted", small=True)

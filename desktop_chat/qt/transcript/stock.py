@@ -40,20 +40,30 @@ class Stock:
         self._spares: dict[type[rows.Row], list[RowWidget[Any]]] = defaultdict(list)
 
     def take(self, row: rows.Row, width: int) -> RowWidget[Any]:
-        spares = self._spares[type(row)]
-        if widget := next((spare for spare in reversed(spares) if spare.update_to(row)), None):
-            spares.remove(widget)
-        else:
-            widget = _WIDGETS[type(row)](row, self._host, self._parent)
+        widget = self._spare_for(row) or _WIDGETS[type(row)](row, self._host, self._parent)
         widget.setGeometry(0, OUT_OF_SIGHT, width, widget.height())
         widget.show()
         return widget
 
-    def add_spare(self, row: rows.Row, width: int) -> RowWidget[Any]:
-        widget = _WIDGETS[type(row)](row, self._host, self._parent)
+    def has(self, row: rows.Row) -> bool:
+        return any(spare.row == row for spare in self._spares[type(row)])
+
+    def ready(self, row: rows.Row, width: int) -> RowWidget[Any]:
+        """Lays a spare out for a row that will soon be wanted. The stock is filled first."""
+        is_full = len(self._spares[type(row)]) == SPARES_OF_A_KIND
+        widget = (is_full and self._spare_for(row)) or _WIDGETS[type(row)](row, self._host, self._parent)
         widget.resize(width, widget.height_for(width))
         self.give_back(widget)
         return widget
+
+    def _spare_for(self, row: rows.Row) -> RowWidget[Any] | None:
+        """The one that shows it already, or else the one that has waited longest."""
+        spares = self._spares[type(row)]
+        for spare in sorted(spares, key=lambda spare: spare.row != row):
+            if spare.update_to(row):
+                spares.remove(spare)
+                return spare
+        return None
 
     def give_back(self, widget: RowWidget[Any]) -> None:
         widget.hide()

@@ -23,6 +23,7 @@ from desktop_chat.conversation.wording import one_line
 from desktop_chat.qt import controls, theme
 from desktop_chat.qt.navigator import FRAME_MILLISECONDS
 from desktop_chat.qt.tasks import Tasks
+from desktop_chat.qt.transcript.lookahead import Lookahead
 from desktop_chat.qt.transcript.memory import Memory
 from desktop_chat.qt.transcript.model import Place, TranscriptModel
 from desktop_chat.qt.transcript.row_widget import RowHost
@@ -49,6 +50,7 @@ class Transcript(Scroller):
         self.selection = Selection(self)
         self.spotlight = Spotlight(self)
         self.side_bars = SideBars(self)
+        self._lookahead = Lookahead(self)
         self._last_frame = 0.0
         self._memory = Memory()
         self._keeping = QTimer(self, singleShot=True, interval=KEEP_MILLISECONDS)
