@@ -9,12 +9,11 @@ from desktop_chat.collector import collector_paused
 
 
 def open_window(target: str | Path | bytes | None = None) -> int:
-    # Modules and classes are never garbage, and searching them would delay the first paint.
+    # Searching the modules for garbage would delay the first paint. The event loop collects by itself.
     with collector_paused():
         from desktop_chat.qt.application import run
 
-        gc.freeze()
-    return run(target)
+        return run(target)
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """Starts Qt and the event loop, and shuts both down once everything is saved."""
 
 import asyncio
+import gc
 import os
 import signal
 import sys
@@ -101,6 +102,8 @@ async def _main(app: Application, folder: Path, inbox: Inbox, target: Target) ->
         report_errors_to(tasks)
         window = MainWindow(workspace, desk, Theme(app, settings.theme, settings.zoom), tasks)
         window.show()
+        # All this lives as long as the process, so no collection needs to look at it.
+        gc.freeze()
         if isinstance(target, Path | bytes):
             window.open_file(target)
         present = partial(present_window, window)

@@ -7,7 +7,6 @@ take, no limit on its path's length, and no moment at which the lock is held but
 import os
 import sys
 import time
-import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -101,7 +100,7 @@ class Inbox:
 
     def _hand_over(self, target: Target) -> bool:
         _yield_foreground()
-        request = self.folder / f"{time.time_ns()}-{uuid.uuid4().hex[:8]}.request"
+        request = self.folder / f"{time.time_ns()}-{os.urandom(4).hex()}.request"
         answer = request.with_suffix(".answer")
         try:
             _deliver(request, msgspec.msgpack.encode(Request.of(target)))

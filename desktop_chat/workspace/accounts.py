@@ -1,7 +1,7 @@
 """Profiles, their keys, their models, and open connections to them."""
 
 import asyncio
-import uuid
+import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -81,7 +81,7 @@ class Accounts:
         if key is None:
             key = await self.key_after_edit(old, profile)
         taken = not old and self.find(profile.name) and not self.named(profile.name)
-        reference = old.reference if old else uuid.uuid4().hex[:8] if taken else profile.name
+        reference = old.reference if old else os.urandom(4).hex() if taken else profile.name
         profile = replace(profile, id="" if reference == profile.name else reference)
 
         def edit(settings: Settings) -> Settings:

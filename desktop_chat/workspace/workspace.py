@@ -3,7 +3,6 @@
 import asyncio
 import os
 import time
-import uuid
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from functools import cached_property
@@ -50,7 +49,7 @@ class Workspace:
         """Nothing is stored until its first message."""
         profile = profile or self.accounts.default_profile
         options = Options(profile=profile.reference, model=profile.model) if profile else Options()
-        summary = Summary(uuid.uuid4().hex[:12], updated=time.time())
+        summary = Summary(os.urandom(6).hex(), updated=time.time())
         return self._chat(Conversation(summary, options, self.store.records(summary.id)))
 
     def start_sample(self) -> Chat:

@@ -29,7 +29,6 @@ class Search(QObject):
         self._indexing: asyncio.Task[None] | None = None
         self._limit = PAGE
         self.field = SearchField("Search conversations")
-        self.field.setClearButtonEnabled(True)
         self.note = controls.label("", "muted", small=True, wrap=True)
         self.note.setContentsMargins(8, 6, 8, 0)
         self.results = ResultList()
@@ -63,6 +62,8 @@ class Search(QObject):
 
     def _start_over(self) -> None:
         self._limit = PAGE
+        # Not before the style sheet is on, or Qt searches the system's icons for it, which slows the launch.
+        self.field.setClearButtonEnabled(True)
         self.refresh()
 
     def _extend_at_end(self) -> None:
