@@ -1,6 +1,5 @@
 """Builds this system's installer into dist/. `bootstrap.py build` sets up for it, and runs it."""
 
-import os
 import shutil
 import sys
 
@@ -28,8 +27,6 @@ def freeze() -> None:
     GENERATED.mkdir(parents=True)
     write_icons()
     NOTICES.write_text(notices(), encoding="utf-8")
-    # Unpacking each module would slow the launch, and the installers compress it all anyway.
-    os.environ["PYINSTALLER_ZLIB_COMPRESSION_LEVEL"] = "0"
     places = ("--workpath", BUILD / "work", "--distpath", FROZEN.parent)
     run(
         sys.executable,

@@ -12,6 +12,8 @@ analysis = Analysis(
     hiddenimports=contents.hidden_modules(),
     excludes=contents.unwanted_modules(),
     datas=contents.data_files(),
+    # Reading the index of an archive of 6,000 modules would add a twentieth to each launch.
+    noarchive=True,
 )
 contents.trim(analysis)
 archive = PYZ(analysis.pure)
