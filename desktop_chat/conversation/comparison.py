@@ -23,10 +23,25 @@ class Line(NamedTuple):
     right: Any
     """None where that branch has no counterpart."""
 
+    @property
+    def differs(self) -> bool:
+        return bool(self.left != self.right)
+
+
+def _parting(conversation: Conversation, left: int, right: int) -> tuple[list[list[int]], int]:
+    """Both paths, and how many messages they share."""
+    paths = [conversation.path_to(left), conversation.path_to(right)]
+    return paths, sum(a == b for a, b in zip(*paths, strict=False))
+
+
+def compared_ids(conversation: Conversation, left: int, right: int) -> list[int]:
+    """The messages that `compare_branches` reads."""
+    paths, shared = _parting(conversation, left, right)
+    return [id_ for path in paths for id_ in path[max(0, shared - 1) :]]
+
 
 def compare_branches(conversation: Conversation, left: int, right: int) -> list[Line]:
-    paths = [conversation.path_to(left), conversation.path_to(right)]
-    shared = sum(a == b for a, b in zip(*paths, strict=False))
+    paths, shared = _parting(conversation, left, right)
     # Branches that part at results share the calls, which still need to be shown.
     has_calls = shared > 0 and bool(conversation.message(paths[0][shared - 1]).calls)
     sides = [[conversation.message(id_) for id_ in path[shared - has_calls :]] for path in paths]

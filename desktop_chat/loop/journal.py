@@ -190,10 +190,21 @@ class Journal:
         return conversation.unread(known), [id_ for id_ in replies if not conversation.has_read_runs(id_)]
 
     async def read_large(self) -> None:
-        conversation, (messages, replies) = self.conversation, self.unread_large()
+        messages, replies = self.unread_large()
         await self.messages(messages)
-        for reply_id in replies:
-            conversation.remember_runs(reply_id, await self.records.runs_in_thread(reply_id))
+        await self._read_runs(replies)
+
+    async def messages_with_runs(self, message_ids: list[int]) -> list[Message]:
+        """After it, work on these messages and their runs needs no store, and can be done in a thread."""
+        messages = await self.messages(message_ids)
+        await self._read_runs([message.id for message in messages if message.reply])
+        return messages
+
+    async def _read_runs(self, reply_ids: list[int]) -> None:
+        conversation = self.conversation
+        unread = [id_ for id_ in reply_ids if not conversation.has_read_runs(id_)]
+        for reply_id, runs in (await self.records.runs_in_thread(unread)).items():
+            conversation.remember_runs(reply_id, runs)
 
     def begin_attempt(self, **fields: Any) -> Attempt:
         conversation = self.conversation

@@ -194,6 +194,8 @@ class Theme(QObject):
 
     def _restyle(self) -> None:
         if self._is_applied:
+            # Replacing a sheet restyles each widget once for every ancestor. These two steps are quicker.
+            self._app.setStyleSheet("")
             self._app.setStyleSheet(_style_sheet(colors()))
             self.changed.emit()
 

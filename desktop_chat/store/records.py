@@ -112,10 +112,14 @@ class ConversationRecords:
         )
         return messages, replies
 
-    async def runs_in_thread(self, reply_id: int) -> list[Run]:
-        return await self._database.read_in_thread(
-            lambda db: [_from_storage_gently(row[0], Run) for row in db.execute(_RUNS, (self._id, reply_id))]
-        )
+    async def runs_in_thread(self, reply_ids: list[int]) -> dict[int, list[Run]]:
+        def query(db: sqlite3.Connection) -> dict[int, list[Run]]:
+            return {
+                id_: [_from_storage_gently(row[0], Run) for row in db.execute(_RUNS, (self._id, id_))]
+                for id_ in reply_ids
+            }
+
+        return await self._database.read_in_thread(query) if reply_ids else {}
 
     def attempts(self, parent_id: int) -> list[Attempt]:
         sql = "SELECT record FROM attempts WHERE conversation = ? AND parent = ? ORDER BY id"

@@ -36,8 +36,8 @@ class Replay:
 
     async def load(self) -> None:
         await self.chat.settled()
-        self._branch = await self.chat.journal.messages(self.chat.conversation.path_to(self.head))
-        self.recorded = recorded_calls(self.chat.conversation, self._branch)
+        self._branch = await self.chat.journal.messages_with_runs(self.chat.conversation.path_to(self.head))
+        self.recorded = await asyncio.to_thread(recorded_calls, self.chat.conversation, self._branch)
 
     def _start(self, play: Callable[[], Awaitable[None]], *, goes_back: bool) -> Action:
         """With `goes_back` the screen returns to its branch, so the next replay has the same yardstick."""

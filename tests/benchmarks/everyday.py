@@ -13,7 +13,7 @@ from desktop_chat.workspace.sources import FileEntry, ServerEntry
 from tests.benchmarks.harness import Figure, scene, scratch_home, window
 from tests.benchmarks.inputs import markdown, stored, varied_sentence, vocabulary
 from tests.support.api_server import ApiServer
-from tests.support.commands import CHECKOUT, MAIN
+from tests.support.commands import CHECKOUT, MAIN, server_variables
 from tests.support.driving import add_tool, database, runs, server_profile
 from tests.support.isolation import isolated_environment
 from tests.support.long_chats import sentence, store_long_chat
@@ -101,6 +101,26 @@ def inspector():
         result = scene("inspect", conversation_id, home=home)
     yield Figure(f"Open the inspector on {result['calls']:,} calls", result["open"], "ms", 100)
     yield Figure("Longest stall going through its tabs", result["stall"], "ms", 50)
+
+
+def commands():
+    names = (
+        *("Settings…", "Options…", "Spending…", "Backups…", "Tool bench", "From an MCP server…"),
+        *("Add a breakpoint…", "Sample this turn's first request…", "Manual", "About Desktop Chat"),
+        *("Zoom in", "Dark", "Compare branches…", "Replay with today's tools"),
+    )
+
+    async def fill(workspace):
+        chat = workspace.open(await store_long_chat(workspace, 10_000, seed=None))
+        await chat.send("A second branch", in_place_of=1)
+        await chat.show_branch(10_000)
+        return chat.id
+
+    with scratch_home() as home, ApiServer() as server, WikiServer() as wiki:
+        variables = server_variables(server) | {"DESKTOP_CHAT_WIKIPEDIA_API": wiki.api_url}
+        result = scene("commands", stored(home, fill, variables), *names, home=home, variables=variables)
+    for name in names:
+        yield Figure(f"Longest stall at 10,000 messages in “{name.rstrip('…')}”", result[name], "ms", 50)
 
 
 def growth():
@@ -243,4 +263,15 @@ def searching():
     yield Figure("Longest stall in searching and finding", result["stall"], "ms", 50)
 
 
-SUITES = (launch, first_turn, streaming, opening, inspector, growth, own_tools, importing, searching)
+SUITES = (
+    launch,
+    first_turn,
+    streaming,
+    opening,
+    inspector,
+    commands,
+    growth,
+    own_tools,
+    importing,
+    searching,
+)

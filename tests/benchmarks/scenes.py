@@ -11,7 +11,9 @@ from contextlib import contextmanager
 
 from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QDialog
+
+from tests.support.window import menu_item
 
 _playing = []
 
@@ -124,6 +126,24 @@ async def browse(window, conversation_id):
         frames.append(painted(window, lambda: window.page.transcript.scroll_by(-84)))
     expanding = painted(window, lambda: window.page.transcript.set_all_open(True))
     return {"open": opening, "scroll": sorted(frames)[-3], "expand": expanding}
+
+
+async def commands(window, conversation_id, *names):
+    """The longest stall in each menu command, the first time that it is used."""
+    window.navigator.open(conversation_id)
+    found = {}
+    for name in names:
+        await asyncio.sleep(0.3)
+        action = menu_item(window.menus, name)
+        assert action.isEnabled(), name
+        with stalls() as gaps:
+            action.trigger()
+            await asyncio.sleep(0.3)
+            await window._tasks.finish(patience=2)
+        found[name] = max(gaps)
+        for dialog in window.findChildren(QDialog):
+            dialog.close()
+    return found
 
 
 async def _typed(window, field, text):

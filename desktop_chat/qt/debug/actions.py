@@ -131,4 +131,4 @@ class DebugActions(QObject):
             raise ChatError(
                 "There is only one branch. Edit a message, retry a reply or run a call again to make another."
             )
-        controls.open_dialog(CompareDialog(self._chat, leaf, self._dialog_parent))
+        controls.open_dialog(CompareDialog(self._chat, leaf, self._tasks, self._dialog_parent))

@@ -1,5 +1,6 @@
 """Two branches side by side."""
 
+import asyncio
 from typing import Any
 
 from PySide6.QtGui import QColor
@@ -7,11 +8,14 @@ from PySide6.QtWidgets import QComboBox, QDialog, QHeaderView, QTreeWidgetItem, 
 
 from desktop_chat.conversation import wording
 from desktop_chat.conversation.changes import line_diff
-from desktop_chat.conversation.comparison import Line, compare_branches
+from desktop_chat.conversation.comparison import Line, compare_branches, compared_ids
 from desktop_chat.conversation.jsontext import well_formed
 from desktop_chat.qt import controls, theme
+from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.viewer.diff_view import DiffView
 from desktop_chat.workspace.chat import Chat
+
+LINES_AT_ONCE = 100
 
 
 def _brief(value: Any) -> str:
@@ -25,10 +29,21 @@ def _brief(value: Any) -> str:
     return well_formed(text)
 
 
+def _item(line: Line) -> QTreeWidgetItem:
+    item = QTreeWidgetItem(
+        [well_formed(line.label) + " ≠" * line.differs, _brief(line.left), _brief(line.right)]
+    )
+    for column in range(3) if line.differs else ():
+        item.setBackground(column, QColor(theme.colors().warning_fill))
+    return item
+
+
 class CompareDialog(QDialog):
-    def __init__(self, chat: Chat, other: int | None, parent: QWidget) -> None:
+    def __init__(self, chat: Chat, other: int | None, tasks: Tasks, parent: QWidget) -> None:
         super().__init__(parent)
-        self._conversation = conversation = chat.conversation
+        self._chat, self._tasks, conversation = chat, tasks, chat.conversation
+        self._job: asyncio.Task[None] | None = None
+        self.finished.connect(self._stop)
         self._lines: list[Line] = []
         self.setWindowTitle("Compare branches")
         leaves = sorted({*conversation.leaves(), conversation.head})
@@ -52,6 +67,7 @@ class CompareDialog(QDialog):
         self.table.setHeaderLabels(["", "Left", "Right"])
         self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
+        self.table.header().setResizeContentsPrecision(LINES_AT_ONCE)
         self.table.currentItemChanged.connect(self._show_difference)
         self.difference = DiffView()
         note = controls.label(
@@ -77,20 +93,29 @@ class CompareDialog(QDialog):
         self._compare()
 
     def _compare(self) -> None:
+        self._stop()
         self.table.clear()
-        self._lines = compare_branches(self._conversation, self.left.currentData(), self.right.currentData())
-        different = []
-        for line in self._lines:
-            differs = line.left != line.right
-            item = QTreeWidgetItem(
-                self.table, [well_formed(line.label) + " ≠" * differs, _brief(line.left), _brief(line.right)]
-            )
-            for column in range(3) if differs else ():
-                item.setBackground(column, QColor(theme.colors().warning_fill))
-            different += [item] * differs
-        self.difference.show_diff("" if different else "The branches are the same.")
-        if different:
-            self.table.setCurrentItem(different[0])
+        self.difference.show_diff("Comparing…")
+        self._job = self._tasks.start(self._fill(self.left.currentData(), self.right.currentData()))
+
+    def _stop(self) -> None:
+        if self._job:
+            self._job.cancel()
+
+    async def _fill(self, left: int, right: int) -> None:
+        conversation = self._chat.conversation
+        await self._chat.journal.messages_with_runs(compared_ids(conversation, left, right))
+        lines = await asyncio.to_thread(compare_branches, conversation, left, right)
+        items: list[QTreeWidgetItem] = []
+        for start in range(0, len(lines), LINES_AT_ONCE):
+            items += map(_item, lines[start : start + LINES_AT_ONCE])
+            await asyncio.sleep(0)
+        self._lines = lines
+        self.table.addTopLevelItems(items)
+        if first := next((item for item, line in zip(items, lines, strict=True) if line.differs), None):
+            self.table.setCurrentItem(first)
+        else:
+            self.difference.show_diff("The branches are the same.")
 
     def _show_difference(self, item: QTreeWidgetItem | None) -> None:
         if item:

@@ -58,7 +58,7 @@ async def test_editing_a_past_result_lets_the_model_go_on_and_the_branches_compa
     assert results_sent(server)[0] == ("Snow in Oslo", False) and len(ran) == 2
     await user.click("Compare")
     dialog = await user.dialog()
-    rows = table_rows(dialog.table)
+    rows = await until(lambda: table_rows(dialog.table))
     assert rows[:5] == [
         ["weather", 'city: "Oslo"', 'city: "Oslo"'],
         ["    result ≠", "✓ OK Sunny in Oslo, reading 1", "✓ OK Snow in Oslo"],

@@ -11,7 +11,7 @@ async def test_replay_makes_a_branch_and_compares_it(user, server, ran):
     before = texts(user.chat)
     await user.choose("Replay with today's tools")
     dialog = await user.dialog()
-    assert sum("result ≠" in row[0] for row in table_rows(dialog.table)) == 2
+    assert sum("result ≠" in row[0] for row in await until(lambda: table_rows(dialog.table))) == 2
     dialog.reject()
     assert texts(user.chat) == before and len(server.requests) == 4
     assert result_texts(user.chat) == ["Sunny in Oslo, reading 3", "Sunny in Oslo, reading 4"]
