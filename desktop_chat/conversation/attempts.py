@@ -9,6 +9,7 @@ from desktop_chat.conversation.blocks import Block
 from desktop_chat.conversation.messages import Usage
 from desktop_chat.conversation.notices import Notice
 
+HIDDEN = "(hidden)"
 _CREDENTIAL_WORDS = ("authorization", "api-key", "security-token", "cookie")
 
 
@@ -57,6 +58,6 @@ class Attempt(Struct, omit_defaults=True, kw_only=True):
 
 def without_credentials(headers: Mapping[str, str]) -> dict[str, str]:
     return {
-        name: "(hidden)" if any(word in name.lower() for word in _CREDENTIAL_WORDS) else value
+        name: HIDDEN if any(word in name.lower() for word in _CREDENTIAL_WORDS) else value
         for name, value in headers.items()
     }

@@ -10,7 +10,7 @@ UNPACED_CHUNKS = 40
 BACKLOG_BYTES = 32_000
 """More than this in a frame means that the reader is behind, and must not rest."""
 NETWORK_WAIT = 0.0005
-LONGEST_TURN = 0.004
+LONGEST_TURN = 0.003
 
 
 class Pacer:

@@ -6,11 +6,11 @@ from typing import AnyStr
 
 from msgspec.structs import replace
 
+from desktop_chat.conversation.attempts import HIDDEN
 from desktop_chat.conversation.jsontext import to_storage
 from desktop_chat.conversation.notices import RequestError
 from desktop_chat.conversation.stream import StreamEvent
 
-HIDDEN = "(hidden)"
 SHORTEST_SECRET = 8
 """A shorter key is a placeholder."""
 SHORTEST_IN_REPLY = 20

@@ -48,14 +48,18 @@ class Flow(QLayout):
         super().setGeometry(area)
         places = self._places(area.width())
         line_ends = {place.top(): place.right() for place in places}
-        for item, place in zip(self._items, places, strict=True):
+        for item, place in zip(self._shown, places, strict=True):
             spare = area.width() - 1 - line_ends[place.top()] if self._keeps_right else 0
             item.setGeometry(place.translated(area.topLeft() + QPoint(spare, 0)))
+
+    @property
+    def _shown(self) -> list[QLayoutItem]:
+        return [item for item in self._items if not item.isEmpty()]
 
     def _places(self, width: int) -> list[QRect]:
         """All lines are as tall as the tallest item."""
         places, corner, height = [], QPoint(), self.minimumSize().height()
-        for item in self._items:
+        for item in self._shown:
             wanted = item.sizeHint().width()
             if corner.x() and corner.x() + wanted > width:
                 corner = QPoint(0, corner.y() + height + self.spacing())

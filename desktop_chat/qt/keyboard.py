@@ -6,6 +6,7 @@ from itertools import pairwise
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
+    QAbstractButton,
     QAbstractScrollArea,
     QApplication,
     QLayout,
@@ -17,28 +18,25 @@ from PySide6.QtWidgets import (
 )
 
 
-def _is_enter(event: QKeyEvent) -> bool:
+def clicks_on_enter(button: QAbstractButton, event: QKeyEvent) -> bool:
+    """Whether the key was Enter, and so pressed the button."""
     modifiers = event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
-    return event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not modifiers
+    if is_enter := event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not modifiers:
+        button.click()
+    return is_enter
 
 
 class PushButton(QPushButton):
-    """Enter presses it. Otherwise Enter on a focused Cancel would press the dialog's Save."""
+    """Otherwise Enter on a focused Cancel would press the dialog's Save."""
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if _is_enter(event):
-            self.click()
-        else:
+        if not clicks_on_enter(self, event):
             super().keyPressEvent(event)
 
 
 class ToolButton(QToolButton):
-    """Enter presses it."""
-
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if _is_enter(event):
-            self.click()
-        else:
+        if not clicks_on_enter(self, event):
             super().keyPressEvent(event)
 
 

@@ -18,7 +18,7 @@ class _Line(NamedTuple):
 
 @lru_cache(300)
 def _shaped(text: str, font: QFont) -> _Line:
-    layout = QTextLayout(text.replace("\n", " "), font)
+    layout = QTextLayout(text, font)
     option = QTextOption(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignAbsolute)
     option.setWrapMode(QTextOption.WrapMode.NoWrap)
     layout.setTextOption(option)
@@ -42,9 +42,12 @@ def width_of(text: str, font: QFont) -> int:
 
 def draw_line(painter: QPainter, text: str, font: QFont, left: int, baseline: int, room: int) -> int:
     """In the painter's colour. Returns the width that it took."""
+    if room < NARROWEST_LETTER:
+        return 0
+    text = text.replace("\n", " ")
     line = _shaped(text, font)
     if line.width > room:
-        line = _shortened(text, font, max(0, room))
+        line = _shortened(text, font, room)
     line.layout.draw(painter, QPointF(left, baseline - line.ascent))
     return line.width
 

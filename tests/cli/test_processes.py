@@ -26,6 +26,7 @@ def test_text_commands_do_not_load_qt(server):
     assert code == 0
     assert "anthropic._client" in asking
     assert "anthropic._client" not in listing + exporting
+    assert "msgspec" in exporting and "msgspec" not in listing
     assert not any(name in asking + listing + exporting for name in ("PySide6", "qasync"))
 
 

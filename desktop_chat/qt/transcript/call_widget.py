@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPaintEvent
-from PySide6.QtWidgets import QAbstractButton, QWidget
+from PySide6.QtWidgets import QAbstractButton, QToolButton, QWidget
 
 from desktop_chat.conversation.blocks import is_server_call
 from desktop_chat.conversation.dialects import as_received, as_sent
@@ -23,6 +23,8 @@ from desktop_chat.qt.viewer.payload import (
     Payload,
     ServerPayload,
 )
+
+BRANCHING = "branching"
 
 
 def _notes(*texts: str) -> list[controls.Item]:
@@ -77,6 +79,9 @@ class CallWidget(BoxedRow[CallRow]):
                 self.result.setHidden(self.use.is_paused)
         self._show_use()
         self._show_result()
+        # Not by building the body again, which is slow, and would lose the reader's selection.
+        for button in self.findChildren(QToolButton, BRANCHING):
+            button.setVisible(self.row.can_branch)
         self.forget_height()
         self.update()
 
@@ -92,7 +97,7 @@ class CallWidget(BoxedRow[CallRow]):
             panel.show_body(("paused", run.id), partial(self._pause_editor, run))
             return
         had_viewer = panel.viewer
-        panel.show_body(run and (run.id, run.has_edited_arguments, row.can_branch), self._use_body)
+        panel.show_body(run and (run.id, run.has_edited_arguments), self._use_body)
         if had_viewer and panel.viewer is had_viewer and run is None:
             had_viewer.set_payload(self._written())
 
@@ -142,7 +147,7 @@ class CallWidget(BoxedRow[CallRow]):
         if run and panel.is_paused:
             panel.show_body(("paused", run.id), partial(self._pause_editor, run))
         elif run and run.state == "done":
-            panel.show_body((run.id, row.is_cleared, row.can_branch), partial(self._result_body, panel, run))
+            panel.show_body((run.id, row.is_cleared), partial(self._result_body, panel, run))
         elif server := row.server_result:
             panel.show_body(server, lambda: [panel.view(ServerPayload(server))])
         elif run and run.log:
@@ -180,14 +185,13 @@ class CallWidget(BoxedRow[CallRow]):
         if run is None:
             return []
         inspect = controls.flat_button("Inspect", partial(self.host.inspect_requested.emit, ("call", run.id)))
-        offered = verbs.items() if self.row.can_branch else ()
-        return [
-            inspect,
-            *(
-                controls.flat_button(text, partial(self.host.call_action.emit, verb, run))
-                for text, verb in offered
-            ),
-        ]
+        branching = [controls.flat_button(text, partial(self._act, verb)) for text, verb in verbs.items()]
+        for button in branching:
+            button.setObjectName(BRANCHING)
+        return [inspect, *branching]
+
+    def _act(self, verb: str) -> None:
+        self.host.call_action.emit(verb, self.row.run)
 
     def _pause_editor(self, run: Run) -> list[controls.Item]:
         from desktop_chat.qt.debug.pause_editor import PauseEditor

@@ -5,7 +5,6 @@ from typing import NamedTuple
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import (
     QColor,
-    QFocusEvent,
     QFont,
     QKeyEvent,
     QPainter,
@@ -16,6 +15,7 @@ from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QToolButton
 
 from desktop_chat.conversation.jsontext import well_formed
 from desktop_chat.qt import controls, theme
+from desktop_chat.qt.keyboard import clicks_on_enter
 from desktop_chat.qt.lettering import draw_line, width_of
 from desktop_chat.qt.transcript.row_widget import draw_triangle
 from desktop_chat.qt.zoom import scaled
@@ -38,7 +38,6 @@ class PanelHeader(QAbstractButton):
         self._padding, self._inset = padding, inset
         self._link: QToolButton | None = None
         self._address = ""
-        self._was_clicked = False
         self.setCheckable(True)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -72,19 +71,13 @@ class PanelHeader(QAbstractButton):
             self._link.adjustSize()
             self._link.move(self.width() - self._link.width() - 8, (self.height() - self._link.height()) // 2)
 
-    def focusInEvent(self, event: QFocusEvent) -> None:
-        if event.reason() != Qt.FocusReason.ActiveWindowFocusReason:
-            self._was_clicked = event.reason() == Qt.FocusReason.MouseFocusReason
-        super().focusInEvent(event)
-
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        self._was_clicked = False
-        key, keys = event.key(), Qt.Key
-        if key in (keys.Key_Return, keys.Key_Enter, keys.Key_Left if self.isChecked() else keys.Key_Right):
+        self.setProperty("by_mouse", False)
+        if event.key() == (Qt.Key.Key_Left if self.isChecked() else Qt.Key.Key_Right):
             self.click()
-        elif key == keys.Key_Space:
+        elif event.key() == Qt.Key.Key_Space:
             super().keyPressEvent(event)
-        else:
+        elif not clicks_on_enter(self, event):
             event.ignore()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -93,7 +86,7 @@ class PanelHeader(QAbstractButton):
             draw_triangle(
                 painter, QPointF(self._inset, self.height() / 2), colors.muted, is_open=self.isChecked()
             )
-            if self.hasFocus() and not self._was_clicked:
+            if self.hasFocus() and not self.property("by_mouse"):
                 painter.setPen(QColor(colors.accent))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
                 painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
