@@ -140,8 +140,14 @@ async def test_a_wide_table_scrolls_sideways(user, server):
     bar.setValue(bar.maximum())
     assert bar.isVisible() and table.geometry().contains(bar.geometry().center())
     (frame,) = table.document.rootFrame().childFrames()
-    right_edge = table.document.documentLayout().frameBoundingRect(frame).right()
+    right_edge = table.document.documentLayout().frameBoundingRect(frame).width()
     assert table.side_offset + table.width() >= right_edge > table.width()
+
+
+async def test_a_long_table_that_fits_has_no_sideways_bar(user, server):
+    server.script(Reply("|Name|Value|\n|-|-|\n" + "|a|1|\n" * 26))
+    await user.ask()
+    assert len(user.texts) > 1 and not user.transcript.side_bars.bars
 
 
 async def test_a_stream_does_not_move_text_that_is_being_selected(user, server):

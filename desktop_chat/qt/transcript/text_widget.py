@@ -94,10 +94,9 @@ class TextWidget(RowWidget[TextRow]):
         document.setTextWidth(max(room, self._least_width))
         self._corner = QPointF(left, top)
         tables = document.rootFrame().childFrames() if chunk.kind == "table" else []
-        right_edges = [document.documentLayout().frameBoundingRect(table).right() for table in tables]
-        overflow = math.ceil(
-            max(right_edges, default=document.size().width() * (chunk.kind == "code")) - room
-        )
+        # Not the right edge, as Qt puts a table's rectangle where its first cell's text begins.
+        widths = [document.documentLayout().frameBoundingRect(table).width() for table in tables]
+        overflow = math.ceil(max(widths, default=document.size().width() * (chunk.kind == "code")) - room)
         self.overflow = overflow if overflow > 1 else 0
         # Code has room for the bar in its margin.
         bottom += BAR_HEIGHT * bool(self.overflow and chunk.is_last and chunk.kind == "table")
