@@ -19,6 +19,8 @@ def main():
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - SUITES.keys():
         parser.error(f"unknown suite: {', '.join(unknown)}")
+    # An installed app has its bytecode, and compiling it at each start would swamp the launch.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     print(f"Python {platform.python_version()}, {os.cpu_count()} cores, medians of {arguments.repeats}\n")
     print("| Work | Measured | Target | Bare Qt window |\n|---|---|---|---|")
     for name in arguments.suites or SUITES:
