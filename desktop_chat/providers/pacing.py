@@ -45,6 +45,6 @@ async def paced(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
         yield chunk
         # Reading what has piled up never waits, and so would keep keys and paints waiting.
         if must_rest or time.perf_counter() - last > LONGEST_TURN:
-            await asyncio.sleep(FRAME * must_rest)
+            await asyncio.sleep(FRAME if must_rest else 0)
             last = time.perf_counter()
         pacer.asking(has_rested=must_rest)

@@ -163,11 +163,8 @@ async def _after_first_paint(workspace: Workspace, window: MainWindow, tasks: Ta
         composer.model_picker.fetch_models()
         tasks.start(preload.load("desktop_chat.conversation.validation"))
 
-    await preload.load("desktop_chat.workspace.searching")
     rehearsal = await preload.load("desktop_chat.qt.rehearsal")
-    await rehearsal.rehearse(window.page.transcript)
-    window.dock.prepare()
-    await workspace.searcher.search("the", limit=1)
+    await rehearsal.rehearse(window, workspace)
 
 
 def report_errors_to(tasks: Tasks) -> None:

@@ -127,7 +127,7 @@ class ElidedLabel(QLabel):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         area, metrics = self.contentsRect(), self.fontMetrics()
-        baseline = area.y() + (area.height() - metrics.height()) // 2 + metrics.ascent()
+        baseline = area.y() + (area.height() - metrics.height() + 1) // 2 + metrics.ascent()
         with QPainter(self) as painter:
             # The label's width comes from a measure that rounds differently.
             draw_line(painter, self.text(), QFont(self.font()), area.x(), baseline, area.width() + 1)
@@ -171,6 +171,10 @@ def copy_button(text: Callable[[], str], name: str = "Copy", *, icon: str = "") 
 
     widget = flat_button(name, copy_and_confirm, icon=icon)
     return widget
+
+
+def is_confirming(copy_button: QToolButton) -> bool:
+    return copy_button.text() == COPIED
 
 
 def add_action(

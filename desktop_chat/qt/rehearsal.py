@@ -15,6 +15,9 @@ from desktop_chat.qt.transcript.scroller import COLUMN_WIDTH, Scroller
 from desktop_chat.qt.viewer.payload import Payload
 from desktop_chat.qt.viewer.state import ViewerState
 from desktop_chat.qt.viewer.viewer import Viewer
+from desktop_chat.qt.window import MainWindow
+from desktop_chat.workspace import preload
+from desktop_chat.workspace.workspace import Workspace
 
 REST_SECONDS = 0.004
 """Between steps, so that a key or a click comes first."""
@@ -41,10 +44,18 @@ def _rows() -> Iterator[Row]:
         yield from (FooterRow("", 0, message, "A · b", "A", (), False) for message in (prompt, reply, reply))
 
 
-async def rehearse(transcript: Scroller) -> None:
+async def rehearse(window: MainWindow, workspace: Workspace) -> None:
+    await _paint_rows(window.page.transcript)
+    window.dock.prepare()
+    await preload.load("desktop_chat.workspace.searching")
+    # Opens the index, so that the first key of a real search costs no more than the others.
+    await workspace.searcher.search("rehearsal", limit=1)
+
+
+async def _paint_rows(transcript: Scroller) -> None:
     """The rows' widgets stay, as the transcript's first spares."""
     for row in _rows():
-        transcript.stock.ready(row, COLUMN_WIDTH).grab()
+        transcript.stock.prepare(row, COLUMN_WIDTH).grab()
         await asyncio.sleep(REST_SECONDS)
     viewer = Viewer(Payload({"a": 1}), ViewerState(), transcript.host.tasks)
     await asyncio.sleep(REST_SECONDS)

@@ -4,13 +4,16 @@ import random
 from collections import defaultdict
 
 import pytest
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtGui import QImage, QMouseEvent, QPainter
+from PySide6.QtWidgets import QApplication, QToolButton
 
 from desktop_chat.qt import theme
-from desktop_chat.qt.lettering import draw_line, width_of
+from desktop_chat.qt.lettering import _shaped, draw_line, width_of
 from desktop_chat.qt.rehearsal import rehearse
 from desktop_chat.qt.transcript.call_widget import CallWidget
 from desktop_chat.qt.transcript.footer_widget import FooterWidget
+from desktop_chat.qt.transcript.panel_header import PanelHeader
 from tests.support.long_chats import sentence, store_long_chat
 from tests.support.replies import Hold, Reply, call
 from tests.support.window import click, clipboard, find_button
@@ -45,7 +48,7 @@ def on_screen(user):
 @pytest.mark.parametrize("seed", range(3))
 async def test_after_any_scrolling_the_screen_is_as_if_drawn_afresh(reader, seed):
     rng, transcript = random.Random(seed), reader.transcript
-    await rehearse(transcript)
+    await rehearse(reader.window, reader.workspace)
     for _ in range(4):
         for _ in range(12):
             transcript.scroll_by(rng.choice([-900, -300, -84, -84, -7, 40, 200]))
@@ -76,6 +79,37 @@ async def test_a_reused_row_acts_on_its_own_message(reader):
     assert clipboard() == footer.row.message.text
     card.result.header.click()
     assert list(reader.transcript.host.panels.toggled) == [f"{card.row.key}/result"]
+
+
+async def test_a_held_button_is_not_released_on_another_row(reader):
+    footer = reader.widgets(FooterWidget)[-1]
+    button, key, left = find_button(footer, "Copy message"), footer.row.key, Qt.MouseButton.LeftButton
+    point = QPointF(button.mapTo(reader.window, button.rect().center()))
+
+    def send(kind, changed, held):
+        # To the window, which tracks what is under the pointer. QTest would spin Qt's loop for that.
+        event = QMouseEvent(kind, point, reader.window.mapToGlobal(point), changed, held, Qt.NoModifier)
+        QApplication.sendEvent(reader.window.windowHandle(), event)
+
+    send(QEvent.Type.MouseMove, Qt.NoButton, Qt.NoButton)
+    send(QEvent.Type.MouseButtonPress, left, left)
+    assert button.isDown()
+    for _ in range(60):
+        reader.transcript.scroll_by(-84)
+    send(QEvent.Type.MouseButtonRelease, left, Qt.NoButton)
+    assert footer.row.key == key
+
+
+def test_a_header_shows_its_latest_link(qapp):
+    header = PanelHeader()
+    header.set_link("Open the page", "https://example.org/a")
+    header.set_link("Open the article", "https://example.org/b")
+    assert header.findChild(QToolButton).text() == "Open the article"
+
+
+def test_a_right_to_left_line_begins_on_the_right(qapp):
+    line = _shaped("ما هو Python و Java", theme.font()).layout.lineAt(0)
+    assert line.cursorToX(0)[0] > line.cursorToX(8)[0] > line.cursorToX(17)[0]
 
 
 async def test_an_open_panel_keeps_its_selection_while_a_turn_runs(user, server):

@@ -1,4 +1,4 @@
-"""Opens and closes the inspector, which is built when it is first wanted, and links it to the transcript."""
+"""Opens and closes the inspector, which is built after the window, and links it to the transcript."""
 
 from typing import TYPE_CHECKING
 

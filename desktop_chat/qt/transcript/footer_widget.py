@@ -56,7 +56,7 @@ class FooterWidget(BoxedRow[FooterRow]):
 
     @property
     def is_reusable(self) -> bool:
-        return self._copy.text() != controls.COPIED
+        return len(self.row.siblings) <= 1 and not controls.is_confirming(self._copy)
 
     def update_to(self, row: FooterRow) -> bool:
         if row != self.row:

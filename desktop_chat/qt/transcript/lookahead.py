@@ -1,4 +1,4 @@
-"""Readies the text just beyond the view between frames, so that scrolling to it only has to paint."""
+"""Lays out the text just beyond the view between frames, so that scrolling to it only has to paint."""
 
 from itertools import chain, islice
 
@@ -16,10 +16,10 @@ class Lookahead(QObject):
         super().__init__(view)
         self._view = view
         self._soon = QTimer(self, singleShot=True, interval=1)
-        self._soon.timeout.connect(self._ready_one)
+        self._soon.timeout.connect(self._prepare_one)
         view.laid_out.connect(lambda: view.position.is_following or self._soon.start())
 
-    def _ready_one(self) -> None:
+    def _prepare_one(self) -> None:
         view = self._view
         if view.model is None or not view.shown:
             return
@@ -27,6 +27,6 @@ class Lookahead(QObject):
         sides = view.model.backwards(first), view.model.forwards(Place(last.entry, last.row + 1))
         for _, row in chain.from_iterable(islice(side, ROWS_AHEAD) for side in sides):
             if isinstance(row, TextRow) and not view.stock.has(row):
-                view.stock.ready(row, widget.width())
+                view.stock.prepare(row, widget.width())
                 self._soon.start()
                 return

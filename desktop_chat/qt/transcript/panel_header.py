@@ -55,8 +55,9 @@ class PanelHeader(QAbstractButton):
         if address and self._link is None:
             self._link = controls.flat_button(text, lambda: controls.open_link(self._address), kind="link")
             self._link.setParent(self)
-            self._place_link()
         if self._link:
+            self._link.setText(text)
+            self._place_link()
             self._link.setVisible(bool(address))
             self._link.setToolTip(controls.plain_tooltip(address[:500]))
 

@@ -66,7 +66,7 @@ class CodeHeadWidget(BoxedRow[CodeHeadRow]):
 
     @property
     def is_reusable(self) -> bool:
-        return self._copy.text() != controls.COPIED
+        return not controls.is_confirming(self._copy)
 
     def update_to(self, row: CodeHeadRow) -> bool:
         self.row = row

@@ -48,8 +48,8 @@ class Stock:
     def has(self, row: rows.Row) -> bool:
         return any(spare.row == row for spare in self._spares[type(row)])
 
-    def ready(self, row: rows.Row, width: int) -> RowWidget[Any]:
-        """Lays a spare out for a row that will soon be wanted. The stock is filled first."""
+    def prepare(self, row: rows.Row, width: int) -> RowWidget[Any]:
+        """Lays a spare out for a row that will soon be wanted: a new one, while there is room for more."""
         is_full = len(self._spares[type(row)]) == SPARES_OF_A_KIND
         widget = (is_full and self._spare_for(row)) or _WIDGETS[type(row)](row, self._host, self._parent)
         widget.resize(width, widget.height_for(width))
@@ -66,9 +66,11 @@ class Stock:
         return None
 
     def give_back(self, widget: RowWidget[Any]) -> None:
+        # A button that is held down would be released on another row.
+        is_kept = widget.is_reusable and not widget.underMouse()
         widget.hide()
         spares = self._spares[type(widget.row)]
-        if not widget.is_reusable:
+        if not is_kept:
             widget.deleteLater()
             return
         spares.append(widget)
