@@ -1,6 +1,6 @@
 """What a running conversation tells its listeners."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from desktop_chat.conversation.attempts import Attempt
 from desktop_chat.conversation.messages import Message
@@ -8,41 +8,34 @@ from desktop_chat.conversation.runs import Run
 from desktop_chat.conversation.stream import LiveReply
 
 
-@dataclass(frozen=True)
-class MessageAdded:
+class MessageAdded(Struct, frozen=True):
     message: Message
 
 
-@dataclass(frozen=True)
-class ReplyGrew:
+class ReplyGrew(Struct, frozen=True):
     reply: LiveReply
 
 
-@dataclass(frozen=True)
-class AttemptChanged:
+class AttemptChanged(Struct, frozen=True):
     attempt: Attempt
 
 
-@dataclass(frozen=True)
-class RunChanged:
+class RunChanged(Struct, frozen=True):
     run: Run
 
 
-@dataclass(frozen=True)
-class RetryScheduled:
+class RetryScheduled(Struct, frozen=True):
     attempt: Attempt
     at: float
     number: int
     limit: int
 
 
-@dataclass(frozen=True)
-class BranchChanged:
+class BranchChanged(Struct, frozen=True):
     """Other messages are on screen now."""
 
 
-@dataclass(frozen=True)
-class StateChanged:
+class StateChanged(Struct, frozen=True):
     """A turn began or ended, or the title or options changed."""
 
 

@@ -3,9 +3,10 @@
 import hashlib
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
+
+from msgspec import Struct
 
 from desktop_chat.conversation import blocks
 from desktop_chat.conversation.blocks import Block
@@ -20,8 +21,7 @@ NO_OUTPUT = "(no output)"
 NO_RESULT = "This call was not run."
 
 
-@dataclass(frozen=True)
-class History:
+class History(Struct, frozen=True):
     messages: list[dict[str, Any]]
     prefix: str
     """The hash to store with the reply."""

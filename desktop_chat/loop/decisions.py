@@ -1,8 +1,9 @@
 """What the user can decide about a paused call. Each decision changes its record; the loop then goes on."""
 
 import time
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from desktop_chat.conversation.blocks import Block, text_block
 from desktop_chat.conversation.jsontext import to_wire
@@ -10,8 +11,7 @@ from desktop_chat.conversation.runs import Edit, Outcome, Run
 from desktop_chat.loop.journal import Journal
 
 
-@dataclass(frozen=True)
-class Proceed:
+class Proceed(Struct, frozen=True):
     """Run the call, or send its result."""
 
     step: bool = False
@@ -19,8 +19,7 @@ class Proceed:
     reports_edit: bool = True
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(Struct, frozen=True):
     """This result, in place of running the call or in place of what it returned."""
 
     content: list[Block]
@@ -28,8 +27,7 @@ class Answer:
     step: bool = False
 
 
-@dataclass(frozen=True)
-class Deny:
+class Deny(Struct, frozen=True):
     reason: str = ""
 
 

@@ -2,8 +2,9 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from desktop_chat.conversation.messages import Usage
 from desktop_chat.conversation.notices import Remedy, RequestError
@@ -18,8 +19,7 @@ RETRY_WAITS = (0.5, 1.0, 2.0, 4.0)
 LONGEST_RETRY_WAIT = 120.0
 
 
-@dataclass(frozen=True)
-class Backend:
+class Backend(Struct, frozen=True):
     """Where requests go."""
 
     provider: str

@@ -1,6 +1,5 @@
 """One open conversation, and everything a user can do to it."""
 
-import dataclasses
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
@@ -121,11 +120,11 @@ class Chat:
     async def request_body(self, provider: str | None = None) -> dict[str, Any]:
         """The conversation as the request that would continue it at this provider or its own."""
         backend = self.backend(self.options)
-        backend = dataclasses.replace(backend, provider=provider or backend.provider)
+        backend = replace(backend, provider=provider or backend.provider)
         if not backend.account:
             # The profile is gone, or came from another shell's environment. The thinking is still whole.
             replies = (message.reply for message in self.conversation.backwards() if message.reply)
-            backend = dataclasses.replace(backend, account=next((reply.account for reply in replies), ""))
+            backend = replace(backend, account=next((reply.account for reply in replies), ""))
         return (await Turn(self.journal, backend, self.tools, self.is_approved).next_request()).body
 
     def require_room(
@@ -316,7 +315,7 @@ class Chat:
             if not may_overspend and backend.price(options.model, Usage(1)):
                 permission.require_budget(self._store, self._accounts.settings)
 
-        return dataclasses.replace(backend, permit=permit)
+        return replace(backend, permit=permit)
 
     def start_turn(
         self, *, drop_thinking: bool = False, counts_on: bool = False, may_overspend: bool = False

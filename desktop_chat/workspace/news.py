@@ -1,6 +1,6 @@
 """Picks out of a workspace's events what someone who is not watching should be told."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from desktop_chat.conversation.events import AttemptChanged, Event, RunChanged
 from desktop_chat.conversation.runs import Run
@@ -9,8 +9,7 @@ from desktop_chat.conversation.standing import pause_label
 from desktop_chat.workspace.chat import Chat
 
 
-@dataclass
-class _Work:
+class _Work(Struct):
     known_pauses: set[tuple[int, int]]
     is_sampling: bool = False
 

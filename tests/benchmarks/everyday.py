@@ -187,7 +187,7 @@ def own_tools():
         times = per_call(home)
         stored(loaded, configure)
         without, with_servers = zip(
-            *((launch_seconds(plain), launch_seconds(loaded)) for _ in range(4)), strict=True
+            *((launch_seconds(plain), launch_seconds(loaded)) for _ in range(7)), strict=True
         )
     yield Figure("Added to a warm call: Python file", times["repeat"] - times["inside"], "ms", 5)
     yield Figure("Added to a warm call: MCP over stdio", times["echo"] - times["inside"], "ms", 5)

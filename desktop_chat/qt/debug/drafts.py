@@ -1,7 +1,8 @@
 """What the user has typed at a pause. It outlives the editor, which is destroyed when it scrolls away."""
 
-from dataclasses import dataclass, field
 from typing import Literal
+
+from msgspec import Struct
 
 from desktop_chat.conversation import jsontext
 from desktop_chat.conversation.blocks import text_block, text_of
@@ -14,13 +15,12 @@ Mode = Literal["arguments", "output", "result", "reason"]
 """What is shown: the arguments, the tool's output, a result being written, or a reason to deny."""
 
 
-@dataclass
-class PauseDraft:
+class PauseDraft(Struct):
     mode: Mode
     texts: dict[Mode, str]
     is_error: bool
     reports_edit: bool
-    _first: dict[Mode, str] = field(default_factory=dict)
+    _first: dict[Mode, str] = {}
 
     @classmethod
     def of(cls, run: Run, fragment: str | None) -> "PauseDraft":

@@ -2,10 +2,10 @@
 
 import copy
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from desktop_chat.conversation import blocks, wording
@@ -40,8 +40,7 @@ GAP = 8
 TURN_GAP = 18
 
 
-@dataclass
-class _Content:
+class _Content(Struct):
     """A reply's blocks, whether it is streaming, complete or failed."""
 
     owner: str
@@ -50,14 +49,14 @@ class _Content:
     is_short: bool = False
     is_sent: bool = True
     is_answer: bool = False
-    thinking_seconds: dict[int, float] = field(default_factory=dict)
+    thinking_seconds: dict[int, float] = {}
     live: LiveReply | None = None
-    runs: dict[int, Run] = field(default_factory=dict)
-    server_results: list[Block] = field(default_factory=list)
+    runs: dict[int, Run] = {}
+    server_results: list[Block] = []
     is_cleared: bool = False
     can_branch: bool = False
     imported: Message | None = None
-    raw_results: dict[int, Any] = field(default_factory=dict)
+    raw_results: dict[int, Any] = {}
     provider: str = ""
     result_provider: str = ""
 

@@ -37,7 +37,7 @@ from desktop_chat.qt.zoom import scaled
 from desktop_chat.workspace.chat import Chat
 
 KEEP_MILLISECONDS = 2000
-LAYOUT_SHARE = 0.05
+LAYOUT_SHARE = 0.03
 """Of the time, while a reply streams."""
 MOST_LINKS = 15
 

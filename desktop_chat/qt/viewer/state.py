@@ -1,10 +1,9 @@
 """Where the user is in a viewer."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct, field
 
 
-@dataclass
-class Reading:
+class Reading(Struct):
     """Where the user is in a text."""
 
     is_expanded: bool = False
@@ -12,8 +11,7 @@ class Reading:
     line: int = 0
 
 
-@dataclass
-class ViewerState:
+class ViewerState(Struct):
     """Kept outside the widget, which is destroyed when it scrolls out of view."""
 
     view: str = "Text"
