@@ -157,6 +157,8 @@ async def test_pasted_servers_share_no_names_and_a_broken_one_harms_no_other(use
         dialog.pasted.setPlainText(json.dumps({"mcpServers": servers}))
         await user.click("Add and start", dialog)
         await until(lambda: "no-such-command" in labels(user.window.banner))
+        # The first server can fail while the dialog is still saving the last.
+        await until(lambda: len(user.workspace.toolbox.slots) == len(servers))
         server.script(Reply(call("second_web__echo", {"text": "hi"})))
         await user.ask()
         assert "second.web · echo" in user.seen and "echo" in tools_sent(server)
