@@ -213,6 +213,18 @@ async def test_a_click_opens_its_own_conversation_and_news_replaces_news(bus, us
         await until(lambda: user.chat is first)
 
 
+async def test_news_is_taken_down_even_before_the_desktop_has_numbered_it(bus, user, chat, server):
+    server.script(Reply("One."), Reply("Two."))
+    async with on_linux(user, bus) as desktop:
+        desktop.may_answer.clear()
+        await chat.send("Go")
+        await until(lambda: desktop.shown)
+        await chat.send("Again")
+        desktop.may_answer.set()
+        await until(lambda: len(desktop.shown) == 2)
+        assert await until(lambda: desktop.closed) == [("Go", "One.")]
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has a bus")
 @pytest.mark.parametrize("has_bus", [False, True])
 async def test_a_desktop_without_notifications_is_only_logged(request, user, chat, server, caplog, has_bus):

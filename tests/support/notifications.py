@@ -44,6 +44,8 @@ class NotificationServer:
         self._connection = connection
         self.abilities = ["actions", "body", "body-markup"]
         self.shown, self.closed = [], []
+        self.may_answer = asyncio.Event()
+        self.may_answer.set()
 
     async def serve(self):
         while True:
@@ -55,6 +57,7 @@ class NotificationServer:
                     reply = ("as", (self.abilities,))
                 case "Notify":
                     self.shown.append(Shown(*message.body[3:5]))
+                    await self.may_answer.wait()
                     reply = ("u", (len(self.shown),))
                 case "CloseNotification":
                     self.closed.append(self.shown[message.body[0] - 1])

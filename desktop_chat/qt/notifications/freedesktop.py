@@ -70,11 +70,13 @@ async def _show(router: Any, title: str, line: str) -> str | None:
         body = html.escape(line, quote=False) if "body-markup" in abilities else line
         icon = str(resource("icons/app.svg"))
         arguments: tuple[Any, ...] = ("Desktop Chat", 0, icon, title, body, [CLICK, "Open"], {}, -1)
-        (number,) = await ask(new_method_call(SERVER, "Notify", "susssasa{sv}i", arguments))
+        numbering = asyncio.create_task(ask(new_method_call(SERVER, "Notify", "susssasa{sv}i", arguments)))
         try:
+            (number,) = await asyncio.shield(numbering)
             return await _outcome(signals, number)
         except asyncio.CancelledError:
-            await router.send(new_method_call(SERVER, "CloseNotification", "u", (number,)))
+            # It may be on screen before its number, which takes it down, has come back.
+            await router.send(new_method_call(SERVER, "CloseNotification", "u", await numbering))
             raise
 
 
