@@ -8,7 +8,9 @@ import sqlite3
 import string
 import zlib
 from bisect import bisect_left
+from collections.abc import Iterable
 from contextlib import closing
+from itertools import islice
 from typing import NamedTuple
 
 from desktop_chat.conversation.folding import fold
@@ -25,6 +27,8 @@ _UNSPACED = (
 _TOKEN = re.compile(rf"[^\W_{_UNSPACED}]+|[^\s\x00-\x1f\x7f\ud800-\udfff]")
 # SQLite's ascii tokenizer keeps all that is not ASCII, and its query syntax gives none of it a meaning.
 _WIDENED = {ord(mark): ord(mark) + 0xFEE0 for mark in string.punctuation}
+_SELECT_SCOPES = "SELECT number, id, title, updated"
+_Scope = tuple[int, str, str, float]
 
 
 class Found(NamedTuple):
@@ -45,20 +49,38 @@ def search(db: sqlite3.Connection, query: str, limit: int, each: int = 3) -> lis
     terms = [tokens for word in query.split()[:MAX_TERMS] if (tokens := tokens_of(word))]
     if not terms:
         return []
-    sql = "SELECT group_concat(rowid) FROM passages WHERE passages MATCH ?"
-    (listed,) = db.execute(sql, (" ".join(f'"{term}"*' for term in terms),)).fetchone()
-    # In order, and left as text: of a common word's many hits, few are ever looked at.
-    ids: list[str] = listed.split(",") if listed else []
-    found: list[Found] = []
+    match = " ".join(f'"{term}"*' for term in terms)
+    # Most of a search's time goes to listing a common word's hits, though the newest conversations will do.
+    with closing(_newest_first(db)) as rows:
+        newest = list(islice(rows, max(0, 2 * limit)))
+    if newest:
+        ids = _hits(db, match, first_scope=min(number for number, *_ in newest))
+        if len(found := _found_among(db, newest, ids, limit, each)) == limit:
+            return found
+    ids = _hits(db, match, first_scope=0)
     with closing(_candidates(db, ids)) as rows:
-        for number, conversation, name, updated in rows:
-            if own := range(_start_of(number, ids), _start_of(number + 1, ids)):
-                title = own[:1] if int(ids[own[0]]) == number << SCOPE_SHIFT else ()
-                shown = (*title, *reversed(own[len(title) :][-each:]))
-                passages = {(p.message, p.position): p for at in shown for p in _stored(db, int(ids[at]))}
-                found.append(Found(conversation, name, updated, len(own), list(passages.values())))
-            if len(found) == limit:
-                break
+        return _found_among(db, rows, ids, limit, each)
+
+
+def _hits(db: sqlite3.Connection, match: str, first_scope: int) -> list[str]:
+    """In order, and left as text: of a common word's many hits, few are ever looked at."""
+    sql = "SELECT group_concat(rowid) FROM passages WHERE passages MATCH ? AND rowid >= ?"
+    (listed,) = db.execute(sql, (match, first_scope << SCOPE_SHIFT)).fetchone()
+    return listed.split(",") if listed else []
+
+
+def _found_among(
+    db: sqlite3.Connection, rows: Iterable[_Scope], ids: list[str], limit: int, each: int
+) -> list[Found]:
+    found: list[Found] = []
+    for number, conversation, name, updated in rows:
+        if own := range(_start_of(number, ids), _start_of(number + 1, ids)):
+            title = own[:1] if int(ids[own[0]]) == number << SCOPE_SHIFT else ()
+            shown = (*title, *reversed(own[len(title) :][-each:]))
+            passages = {(p.message, p.position): p for at in shown for p in _stored(db, int(ids[at]))}
+            found.append(Found(conversation, name, updated, len(own), list(passages.values())))
+        if len(found) == limit:
+            break
     return found
 
 
@@ -68,17 +90,20 @@ def _start_of(scope: int, ids: list[str]) -> int:
 
 def _candidates(db: sqlite3.Connection, ids: list[str]) -> sqlite3.Cursor:
     """Newest first: the conversations with hits, or all if so many have that the first few will do."""
-    columns = "SELECT number, id, title, updated"
     numbers, start = list[int](), 0
     while start < len(ids) and len(numbers) < MANY_CONVERSATIONS:
         numbers.append(int(ids[start]) >> SCOPE_SHIFT)
         start = _start_of(numbers[-1] + 1, ids)
     if start == len(ids):
-        sql = f"""{columns} FROM search_scopes CROSS JOIN conversations ON id = conversation
+        sql = f"""{_SELECT_SCOPES} FROM search_scopes CROSS JOIN conversations ON id = conversation
             WHERE number IN ({", ".join("?" * len(numbers))}) AND deleted IS NULL ORDER BY updated DESC"""
         return db.execute(sql, numbers)
+    return _newest_first(db)
+
+
+def _newest_first(db: sqlite3.Connection) -> sqlite3.Cursor:
     # The index is by pin and then by date, so two halves that are merged need no sorting.
-    half = f"""{columns} FROM conversations CROSS JOIN search_scopes ON id = conversation
+    half = f"""{_SELECT_SCOPES} FROM conversations CROSS JOIN search_scopes ON id = conversation
         WHERE deleted IS NULL AND is_pinned = ?"""
     return db.execute(f"{half} UNION ALL {half} ORDER BY updated DESC", (0, 1))
 

@@ -122,6 +122,18 @@ async def test_results_are_newest_first_however_many_conversations_match(workspa
     assert [result.id for result in await found(workspace, "question 1", limit=3)] == expected[:3]
 
 
+@pytest.mark.parametrize("revisits_the_oldest", [False, True])
+async def test_a_limit_gives_the_start_of_the_whole_list(workspace, revisits_the_oldest):
+    ids = [await store_long_chat(workspace, count) for count in (16, 4, 12, 8, 4, 4, 8, 4, 4)]
+    if revisits_the_oldest:
+        await workspace.open(ids[0]).send("Back again")
+    for query, count in (("question", 9), ("question 1", 4), ("question 3", 1), ("nowhere", 0)):
+        whole = await found(workspace, query)
+        assert len(whole) == count
+        for limit in range(1, 11):
+            assert await found(workspace, query, limit=limit) == whole[:limit]
+
+
 async def test_deleting_leaves_no_trace_in_the_file(launcher, workspace, chat, server):
     kept = await store_long_chat(workspace, 40)
     server.script(Reply("The word is zyzzyva."))

@@ -26,7 +26,7 @@ class Search(QObject):
         super().__init__(parent)
         self._workspace, self._tasks = workspace, tasks
         self._job: asyncio.Task[None] | None = None
-        self._indexing: asyncio.Task[None] | None = None
+        self._indexing: asyncio.Task[bool] | None = None
         self._limit = PAGE
         self.field = SearchField("Search conversations")
         self.note = controls.label("", "muted", small=True, wrap=True)
@@ -55,10 +55,7 @@ class Search(QObject):
 
     def keep_index_current(self) -> None:
         if (self._indexing is None or self._indexing.done()) and self._workspace.store.has_unindexed():
-            self._indexing = self._tasks.start(self._index())
-
-    async def _index(self) -> None:
-        await self._workspace.searcher.catch_up()
+            self._indexing = self._tasks.start(self._workspace.searcher.catch_up())
 
     def _start_over(self) -> None:
         self._limit = PAGE
