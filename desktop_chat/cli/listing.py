@@ -1,7 +1,6 @@
 """Prints lists of conversations."""
 
 import sys
-import time
 from collections.abc import Iterable
 from datetime import datetime
 from itertools import starmap
@@ -32,7 +31,7 @@ def _print_headings(rows: Iterable[tuple[str, float, str]]) -> None:
 
 
 def heading(conversation_id: str, updated: float, title: str) -> str:
-    return f"{conversation_id}  {time.strftime('%Y-%m-%d %H:%M', time.localtime(updated))}  {title}\n"
+    return f"{conversation_id}  {datetime.fromtimestamp(updated).isoformat(' ', 'minutes')}  {title}\n"
 
 
 def iso_time(timestamp: float) -> str:

@@ -1,7 +1,6 @@
 """Where things live, and how private files are written."""
 
 import os
-import tempfile
 from pathlib import Path
 
 import platformdirs
@@ -31,6 +30,8 @@ def resource(name: str) -> Path:
 
 def write_private(path: Path, content: str | bytes) -> None:
     """Replaces the file in one step, so a crash leaves the old content or the new."""
+    import tempfile  # Late, as the commands that only read must start quickly.
+
     target = path.resolve()
     try:
         with tempfile.TemporaryDirectory(dir=target.parent) as folder:

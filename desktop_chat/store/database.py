@@ -4,7 +4,6 @@ What only writing needs is imported late: it would be a third of the time of a c
 """
 
 import os
-import shutil
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -65,6 +64,8 @@ class Database:
 
     def _cause(self, error: Exception) -> str:
         """SQLite calls both of these “disk I/O error” or “unable to open database file”."""
+        import shutil
+
         folder = self.path.parent
         if isinstance(error, sqlite3.OperationalError) and folder.is_dir():
             if not os.access(folder, os.W_OK):
