@@ -197,7 +197,7 @@ class Journal:
     async def messages_with_runs(self, message_ids: list[int]) -> list[Message]:
         """After it, work on these messages and their runs needs no store, and can be done in a thread."""
         messages = await self.messages(message_ids)
-        await self._read_runs([message.id for message in messages if message.calls])
+        await self._read_runs([message.id for message in messages if message.role == "assistant"])
         return messages
 
     async def _read_runs(self, reply_ids: list[int]) -> None:

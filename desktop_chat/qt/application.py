@@ -34,7 +34,7 @@ from desktop_chat.workspace.logs import start_logging
 from desktop_chat.workspace.workspace import Workspace
 
 DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
-GIL_SWITCH_SECONDS = 0.0005
+GIL_SWITCH_SECONDS = 0.0001
 """Short, so that the window draws while a thread imports or parses."""
 
 
@@ -151,8 +151,8 @@ def present_window(window: MainWindow, target: Target, token: str = "") -> None:
 
 async def _after_first_paint(workspace: Workspace, window: MainWindow, tasks: Tasks) -> None:
     workspace.recover()
-    await preload.load("desktop_chat.qt.markdown.html")
-    await preload.load("desktop_chat.qt.inspector.inspector")
+    for name in ("desktop_chat.qt.markdown.html", "desktop_chat.qt.inspector.inspector", "filelock"):
+        await preload.load(name)
     workspace.toolbox.start()
     composer = window.page.composer
     # The SDK takes over a second and 50 MB, so it loads while the first message is being typed.

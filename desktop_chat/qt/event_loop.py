@@ -9,31 +9,46 @@ from contextlib import contextmanager
 from typing import Any
 
 import qasync
-from PySide6.QtCore import QAbstractEventDispatcher
+from PySide6.QtCore import QAbstractEventDispatcher, QTimer
 from PySide6.QtWidgets import QApplication
 
 from desktop_chat.collector import collector_paused
 from desktop_chat.workspace import preload
 
 YOUNG_OBJECTS = 2000
+MOST_YOUNG_OBJECTS = 10_000
+"""Waiting for more would make the collection itself a stall."""
+LULL_MILLISECONDS = 100
+"""Garbage comes from a burst of work, whose last paint or request must not wait for a collection."""
 
 
 @contextmanager
 def _collecting_here() -> Iterator[None]:
     """Python collects garbage on any thread that allocates, and a Qt object freed off its thread crashes."""
 
+    def collect_soon() -> None:
+        young = gc.get_count()[0]
+        if young > MOST_YOUNG_OBJECTS:
+            collect()
+        elif young > YOUNG_OBJECTS and not lull.isActive():
+            lull.start()
+
     def collect() -> None:
         young, middle, old = gc.get_count()
-        if young > YOUNG_OBJECTS and not preload.is_loading():
-            gc.collect(2 if old > 50 else 1 if middle > 5 else 0)
+        if not preload.is_loading():
+            # A large batch goes straight to the old generation, or several would be searched together.
+            gc.collect(2 if old > 50 else 1 if middle > 5 or young > MOST_YOUNG_OBJECTS else 0)
 
+    lull = QTimer(singleShot=True, interval=LULL_MILLISECONDS)
+    lull.timeout.connect(collect)
     dispatcher = QAbstractEventDispatcher.instance()
-    dispatcher.aboutToBlock.connect(collect)
+    dispatcher.aboutToBlock.connect(collect_soon)
     with collector_paused():
         try:
             yield
         finally:
-            dispatcher.aboutToBlock.disconnect(collect)
+            dispatcher.aboutToBlock.disconnect(collect_soon)
+            lull.stop()
             gc.collect(1)
 
 
