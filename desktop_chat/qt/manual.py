@@ -1,14 +1,26 @@
 """The pages of docs/, for people who have only the installed app."""
 
+import asyncio
 import re
 from collections.abc import Iterator
 
-from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QColor, QImage, QTextBlock, QTextBlockFormat, QTextCursor, QTextLength, QTextTable
+from PySide6.QtCore import QSize, Qt, QUrl
+from PySide6.QtGui import (
+    QColor,
+    QImage,
+    QImageReader,
+    QTextBlock,
+    QTextBlockFormat,
+    QTextCursor,
+    QTextDocument,
+    QTextLength,
+    QTextTable,
+)
 from PySide6.QtWidgets import QDialog, QListWidget, QTextBrowser, QWidget
 
 from desktop_chat.config.paths import resource
 from desktop_chat.qt import controls, theme
+from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.zoom import scaled
 
 FOLDER = resource("").with_name("docs")
@@ -22,13 +34,29 @@ def anchor_of(heading: str) -> str:
 
 
 class _Page(QTextBrowser):
+    def __init__(self, tasks: Tasks) -> None:
+        super().__init__(openLinks=False)
+        self._tasks = tasks
+
     def loadResource(self, kind: int, name: QUrl | str) -> QImage:
-        ratio = self.devicePixelRatioF()
-        picture = QImage(str(FOLDER / QUrl(name).path())).scaledToWidth(
-            round(scaled(PICTURE_WIDTH) * ratio), Qt.TransformationMode.SmoothTransformation
-        )
-        picture.setDevicePixelRatio(ratio)
-        return picture
+        """A blank of the picture's size. Reading it takes longer than all the rest of the page."""
+        path, ratio = str(FOLDER / QUrl(name).path()), self.devicePixelRatioF()
+        size = QImageReader(path).size()
+        size *= scaled(PICTURE_WIDTH) * ratio / size.width()
+        filling = self._tasks.start(self._fill_in(QUrl(name), path, size))
+        self.destroyed.connect(lambda: filling.cancel())
+        blank = QImage(size, QImage.Format.Format_Alpha8)
+        blank.fill(0)
+        blank.setDevicePixelRatio(ratio)
+        return blank
+
+    async def _fill_in(self, name: QUrl, path: str, size: QSize) -> None:
+        reader = QImageReader(path)
+        reader.setScaledSize(size)
+        picture = await asyncio.to_thread(reader.read)
+        picture.setDevicePixelRatio(self.devicePixelRatioF())
+        self.document().addResource(QTextDocument.ResourceType.ImageResource, name, picture)
+        self.viewport().update()
 
     def show_text(self, markdown: str) -> None:
         self.setMarkdown(markdown)
@@ -58,12 +86,12 @@ class _Page(QTextBrowser):
 
 
 class Manual(QDialog):
-    def __init__(self, parent: QWidget) -> None:
+    def __init__(self, tasks: Tasks, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Manual")
         self._texts = {path.name: path.read_text(encoding="utf-8") for path in FOLDER.glob("*.md")}
         self._names = sorted(self._texts, key=self._texts.__getitem__)
-        self.topics, self.page = QListWidget(), _Page(openLinks=False)
+        self.topics, self.page = QListWidget(self), _Page(tasks)
         self.topics.setAccessibleName("Topics")
         self.topics.setFixedWidth(scaled(220))
         self.topics.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

@@ -259,7 +259,7 @@ class Menus(QMenuBar):
     def _manual(self) -> None:
         from desktop_chat.qt.manual import Manual
 
-        controls.open_dialog(Manual(self.window()))
+        controls.open_dialog(Manual(self._tasks, self.window()))
 
     def _about(self) -> None:
         from desktop_chat.qt.about import show_about

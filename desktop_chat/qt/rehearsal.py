@@ -48,7 +48,7 @@ async def rehearse(window: MainWindow, workspace: Workspace) -> None:
     await _paint_rows(window.page.transcript)
     window.dock.prepare()
     await preload.load("desktop_chat.workspace.searching")
-    # Opens the index, so that the first key of a real search costs no more than the others.
+    # Opens the index and starts its thread.
     await workspace.searcher.search("rehearsal", limit=1)
 
 
@@ -58,6 +58,7 @@ async def _paint_rows(transcript: Scroller) -> None:
         transcript.stock.prepare(row, COLUMN_WIDTH).grab()
         await asyncio.sleep(REST_SECONDS)
     viewer = Viewer(Payload({"a": 1}), ViewerState(), transcript.host.tasks)
+    viewer.setParent(transcript)
     await asyncio.sleep(REST_SECONDS)
     viewer.grab()
     viewer.deleteLater()

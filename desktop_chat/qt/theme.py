@@ -138,11 +138,10 @@ class Theme(QObject):
     """Applies the user's choice, and follows the system while that is "system"."""
 
     changed = Signal()
+    """The window must then take a new `style_sheet`."""
 
     def __init__(self, app: QApplication, choice: str, zoom: float = 1.0) -> None:
-        """The style sheet waits for `apply`: under one, a widget is restyled whenever it is nested."""
         super().__init__()
-        self._is_applied = False
         self._app = app
         self._choice = choice
         self._applied: Colors | None = None
@@ -163,7 +162,7 @@ class Theme(QObject):
         """1.0 is the system's size. A value beyond the range is brought into it."""
         if _allowed(zoom) != self.zoom:
             change_level(self._app, _allowed(zoom))
-            self._restyle()
+            self.changed.emit()
 
     def zoom_in(self) -> None:
         self.set_zoom(next((step for step in LEVELS if step > self.zoom), self.zoom))
@@ -185,18 +184,6 @@ class Theme(QObject):
             self._applied = chosen
             self._app.setPalette(_palette(chosen))
             _recolour(self._app)
-            self._restyle()
-
-    def apply(self) -> None:
-        if not self._is_applied:
-            self._is_applied = True
-            self._app.setStyleSheet(_style_sheet(colors()))
-
-    def _restyle(self) -> None:
-        if self._is_applied:
-            # Replacing a sheet restyles each widget once for every ancestor. These two steps are quicker.
-            self._app.setStyleSheet("")
-            self._app.setStyleSheet(_style_sheet(colors()))
             self.changed.emit()
 
 
@@ -204,12 +191,13 @@ def _allowed(zoom: float) -> float:
     return max(LEVELS[0], min(zoom, LEVELS[-1]))
 
 
-def _style_sheet(chosen: Colors) -> str:
+def style_sheet() -> str:
+    """For the window. Under an application's sheet, a new widget is restyled each time that it is nested."""
     sheet = resource("style.qss").read_text(encoding="utf-8")
     sheet = re.sub(r"scaled\((\d+)\)", lambda length: f"{scaled(int(length[1]))}px", sheet)
     code = code_font()
     return Template(sheet).safe_substitute(
-        chosen._asdict(),
+        colors()._asdict(),
         icons=resource("icons").as_posix(),
         code_family=code.family(),
         code_size=code.pointSizeF(),

@@ -27,7 +27,7 @@ from desktop_chat.qt.opener import Opener
 from desktop_chat.qt.sidebar.sidebar import Sidebar
 from desktop_chat.qt.status_bar import StatusBar
 from desktop_chat.qt.tasks import Tasks
-from desktop_chat.qt.theme import Theme
+from desktop_chat.qt.theme import Theme, style_sheet
 from desktop_chat.qt.toolbench.actions import ToolActions
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.custody import ChatError
@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from desktop_chat.workspace.hits import Hit
 
 INDEX_AFTER_MILLISECONDS = 2000
+STEP_GAP_SECONDS = 0.002
 
 
 class MainWindow(QMainWindow):
@@ -77,7 +78,7 @@ class MainWindow(QMainWindow):
         self.resize(1100, 780)
         self._arrangement = Arrangement(self._splitter, self.sidebar, self.page, self.dock)
         self._arrangement.restore(workspace.store)
-        theme.apply()
+        self.setStyleSheet(style_sheet())
         self._connect(theme)
         self._show_chat(desk.chat)
         self._refresh()
@@ -87,7 +88,6 @@ class MainWindow(QMainWindow):
         navigator.opened.connect(self._show_chat)
         navigator.happened.connect(page.apply)
         navigator.happened.connect(self.dock.apply)
-        navigator.changed.connect(page.refresh)
         navigator.changed.connect(self._refresh)
         navigator.deleted.connect(sidebar.offer_undo)
         sidebar.new_requested.connect(navigator.new_chat)
@@ -124,11 +124,27 @@ class MainWindow(QMainWindow):
         self.menus.panel_resized.connect(self._arrangement.resize_panel)
         self.menus.next_area_requested.connect(self._arrangement.focus_next_area)
         self.menus.quit_requested.connect(self.close)
-        self.tools.tools_changed.connect(page.refresh)
         self.tools.tools_changed.connect(self._refresh)
         self._tasks.failed.connect(self._tell)
-        for part in (page.transcript.restyle, page.refresh, sidebar.restyle, self.dock.restyle):
-            theme.changed.connect(part)
+        theme.changed.connect(self._follow_theme)
+
+    def _follow_theme(self) -> None:
+        # The old rows are gone by the next step, so Qt does not restyle them for nothing.
+        self.page.transcript.restyle()
+        self._tasks.start(self._restyle())
+
+    async def _restyle(self) -> None:
+        """In steps, with keys and streams served between them, and painted once at the end."""
+        self.setUpdatesEnabled(False)
+        try:
+            await asyncio.sleep(STEP_GAP_SECONDS)
+            self.setStyleSheet(style_sheet())
+            await asyncio.sleep(STEP_GAP_SECONDS)
+            self.sidebar.restyle()
+            self.dock.restyle()
+            self.page.refresh()
+        finally:
+            self.setUpdatesEnabled(True)
 
     def _show_chat(self, chat: Chat) -> None:
         self.page.show_chat(chat)
@@ -172,6 +188,7 @@ class MainWindow(QMainWindow):
             self.page.problems_requested.emit()
 
     def _refresh(self) -> None:
+        self.page.refresh()
         self.sidebar.refresh(self.page.chat.id)
         self.status.show_chat(self.page.chat, self._workspace.accounts.find(self.page.chat.options.profile))
         self.status.show_spending(self._workspace)

@@ -9,6 +9,7 @@ from desktop_chat.qt.debug.json_editor import GrowingEditor
 from desktop_chat.qt.theme import DARK, Theme
 from tests.support import screens
 from tests.support.audit import audit
+from tests.support.replies import Reply, call
 
 
 @pytest.fixture(autouse=True)
@@ -74,22 +75,41 @@ async def test_the_transcript_the_composer_and_the_timeline_follow(user, theme):
     assert sizes() == pytest.approx([1.5 * size for size in before], rel=0.03)
 
 
-def test_a_widget_made_after_zooming_matches_one_made_before(theme, qtbot):
-    def made():
+async def test_a_widget_made_after_zooming_matches_one_made_before(theme, user):
+    async def made():
         parts = (
             controls.label("Small", "title", small=True),
             controls.flat_button("Close", print, icon="close"),
             GrowingEditor("{}", "Code", is_json=True),
         )
         widget = controls.holder(controls.column(*parts))
-        qtbot.addWidget(widget)
+        widget.setParent(user.window)
         widget.show()
+        await user.settled()
         return widget
 
-    earlier = made()
+    earlier = await made()
     theme.set_zoom(1.5)
-    later = made()
+    await user.settled()
+    later = await made()
     assert [found[1:] for found in measures(earlier)] == [found[1:] for found in measures(later)]
+
+
+async def test_an_open_panel_is_as_tall_after_zooming_as_one_opened_then(user, server, theme):
+    def height():
+        return user.cards[0].use.viewer.pages.editor.height()
+
+    server.script(Reply(call("calculate", {"expression": "1"})), Reply("One."))
+    await user.ask()
+    await user.open_panel(user.cards[0].use)
+    theme.set_zoom(1.5)
+    await user.drawn()
+    zoomed = height()
+    assert user.cards[0].use.viewer.pages.editor.verticalScrollBar().maximum() == 0
+    for _ in range(2):
+        user.cards[0].use.header.click()
+        await user.drawn()
+    assert height() == zoomed
 
 
 def test_steps_stop_at_the_ends_and_each_change_is_announced_once(theme, qtbot):

@@ -3,7 +3,7 @@
 import asyncio
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QLabel, QPlainTextEdit
 
 from desktop_chat.conversation import jsontext
@@ -29,10 +29,14 @@ class GrowingEditor(QPlainTextEdit):
         self.document().documentLayout().documentSizeChanged.connect(self._fit_height)
         self._fit_height()
 
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange:
+            self._fit_height()
+
     def _fit_height(self) -> None:
         least, most = self._lines
         lines = int(self.document().size().height())
-        self.ensurePolished()
         self.setFixedHeight(min(max(lines, least), most) * (self.fontMetrics().lineSpacing() + 1) + 22)
         policy = Qt.ScrollBarPolicy
         self.setVerticalScrollBarPolicy(

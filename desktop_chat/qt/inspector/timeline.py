@@ -18,6 +18,7 @@ from desktop_chat.conversation import wording
 from desktop_chat.conversation.timeline import Key, Step, turns_of
 from desktop_chat.qt import controls, theme
 from desktop_chat.qt.inspector.waterfall import Axis, active_span, pause_spans
+from desktop_chat.qt.lettering import draw_line, width_of
 from desktop_chat.qt.zoom import scaled
 
 Index = QModelIndex | QPersistentModelIndex
@@ -81,13 +82,13 @@ class _Delegate(QStyledItemDelegate):
         is_call, name_end = step.kind == "call", int(area.width() * 0.44)
         font, left = (theme.code_font(), 28) if is_call else (theme.font(), 16)
         mark = " ✕" if step.has_failed else " ❚❚" if step.status == "paused" else ""
-        metrics = QFontMetrics(font)
-        name = metrics.elidedText(
-            title_of(step), Qt.TextElideMode.ElideRight, name_end - left - metrics.horizontalAdvance(mark)
-        )
-        painter.setFont(font)
+        metrics, left = QFontMetrics(font), area.x() + left
+        baseline = area.y() + (area.height() - metrics.height() + 1) // 2 + metrics.ascent()
         painter.setPen(QColor(colors.error if step.has_failed else colors.text))
-        painter.drawText(area.adjusted(left, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, name + mark)
+        left += draw_line(
+            painter, title_of(step), font, left, baseline, name_end - left - width_of(mark, font)
+        )
+        draw_line(painter, mark, font, left, baseline, area.width())
         painter.setFont(theme.small_font())
         painter.setPen(QColor(colors.muted))
         painter.drawText(
@@ -147,7 +148,7 @@ class Timeline(QTableView):
         self.horizontalHeader().hide()
         self.horizontalHeader().setStretchLastSection(True)
         self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 9)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + scaled(9))
         self.selectionModel().selectionChanged.connect(self._tell)
 
     @property

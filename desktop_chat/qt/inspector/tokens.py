@@ -15,6 +15,7 @@ from desktop_chat.conversation.tokens import estimate
 from desktop_chat.qt import controls
 from desktop_chat.qt.inspector import parts
 from desktop_chat.qt.inspector.timeline import Index, title_of
+from desktop_chat.qt.zoom import scaled
 from desktop_chat.workspace.chat import Chat
 
 T = TypeVar("T")
@@ -61,7 +62,7 @@ def _table(name: str, rows: _Rows) -> QWidget:
     table.setModel(rows)
     table.setTabKeyNavigation(False)
     table.verticalHeader().hide()
-    table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 6)
+    table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + scaled(6))
     widest = max(map(table.fontMetrics().horizontalAdvance, ["~$00.000", *rows.headings[1:]]))
     table.horizontalHeader().setDefaultSectionSize(widest + 14)
     table.horizontalHeader().setMinimumSectionSize(widest + 14)

@@ -3,7 +3,7 @@
 from functools import partial
 
 from msgspec.structs import replace
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QDialog, QListWidget, QMenu, QStackedWidget, QWidget
 
 from desktop_chat.config.paths import ConfigError
@@ -32,7 +32,6 @@ class SettingsDialog(QDialog):
         self.names.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._pages = QStackedWidget()
         self.network = NetworkForm(accounts)
-        self._pages.addWidget(self.network)
         self.names.addItem("Network")
         self.names.currentRowChanged.connect(self._show_page)
         self.key_place = controls.label("", "muted", small=True, wrap=True)
@@ -80,7 +79,12 @@ class SettingsDialog(QDialog):
         controls.size_dialog(self, 780, 540)
 
     def _show_page(self, row: int) -> None:
-        self._pages.setCurrentIndex(row)
+        """A form joins the dialog when it is first shown, as each one slows every layout."""
+        page = [*self.forms, self.network][row]
+        if self._pages.indexOf(page) < 0:
+            self._pages.addWidget(page)
+            tab_in_reading_order(self)
+        self._pages.setCurrentWidget(page)
         self._remove_button.setEnabled(row < len(self.forms))
 
     def _follow_key(self, key: str) -> None:
@@ -120,12 +124,10 @@ class SettingsDialog(QDialog):
             len(self.forms),
         )
         self.forms.append(form)
-        self._pages.insertWidget(row, form)
         self.names.insertItem(row, profile.name)
         form.key.textEdited.connect(self._follow_key)
         form.renamed.connect(self.names.item(row).setText)
         form.is_default.clicked.connect(lambda: self._make_default(form))
-        tab_in_reading_order(self)
         return form
 
     def _make_default(self, chosen: ProfileForm) -> None:
@@ -136,7 +138,9 @@ class SettingsDialog(QDialog):
         form = self.forms.pop(row)
         form.cancel_test()
         self._removed += filter(None, [form.saved])
-        self.names.takeItem(row)
+        # Qt would announce the next row by the number that it had before.
+        with QSignalBlocker(self.names):
+            self.names.takeItem(row)
         self._pages.removeWidget(form)
         self._show_page(self.names.currentRow())
         form.deleteLater()

@@ -153,7 +153,8 @@ class Bench(QDialog):
         # The items hold their own fonts and colours.
         if event.type() in (QEvent.Type.FontChange, QEvent.Type.PaletteChange) and self._listed:
             self._listed = None
-            self.refresh()
+            if self.isVisible():
+                self.refresh()
         super().changeEvent(event)
 
     def show_source(self, key: str) -> None:

@@ -81,13 +81,9 @@ class ToolPage(QWidget):
             QStackedWidget(),
             ScrollPage("Form", self.form),
         )
-        for page in (
-            scrolled,
-            self.json,
-            Viewer(Payload(tool.definition), ViewerState(), self._tasks, fills=True),
-        ):
-            pages.addWidget(page)
-        self.tabs.currentChanged.connect(pages.setCurrentIndex)
+        pages.addWidget(scrolled)
+        pages.addWidget(self.json)
+        self.tabs.currentChanged.connect(partial(self._show_tab, pages))
         self.tabs.currentChanged.connect(self._fill_form)
         self.tabs.setCurrentIndex(2 if self.listing.is_withheld or tool.run is None else 0)
         footer = controls.row(self.run_button, self.verdict, None)
@@ -109,6 +105,12 @@ class ToolPage(QWidget):
         layout.setStretch(layout.count() - 1, 1)
         layout.insertWidget(0, self._banner)
         self.setLayout(layout)
+
+    def _show_tab(self, pages: QStackedWidget, index: int) -> None:
+        """The last page, the definition, is built when it is first chosen."""
+        if index == pages.count():
+            pages.addWidget(Viewer(Payload(self._tool.definition), ViewerState(), self._tasks, fills=True))
+        pages.setCurrentIndex(index)
 
     def use(self, listing: Listing, complaint: str) -> None:
         """The same definition, from reloaded code."""

@@ -109,7 +109,7 @@ class Transcript(Scroller):
         self._jump.setIcon(theme.icon("down"))
         self.drop_widgets()
         self.stock.clear()
-        self.lay_out()
+        self.lay_out_soon()
 
     def set_all_open(self, is_open: bool) -> None:
         if self.model:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from functools import cached_property
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QColor, QResizeEvent, QSyntaxHighlighter, QTextCursor, QTextDocument, QTextOption
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
@@ -51,11 +51,16 @@ def _displayed(text: str) -> str:
 
 
 class _Editor(QPlainTextEdit):
-    width_changed = Signal()
+    reflowed = Signal()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self.width_changed.emit()
+        self.reflowed.emit()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange:
+            self.reflowed.emit()
 
 
 class _Footer(QWidget):
@@ -105,8 +110,8 @@ class TextPages(QWidget):
         self.editor.setAccessibleName("Content")
         self.editor.setTabChangesFocus(True)
         self.editor.document().setDocumentMargin(2)
-        self.editor.width_changed.connect(self._fit_height)
-        self.editor.width_changed.connect(self._restore_line)
+        self.editor.reflowed.connect(self._fit_height)
+        self.editor.reflowed.connect(self._restore_line)
         self.editor.verticalScrollBar().actionTriggered.connect(self._remember_line)
         self._colours = JsonColours(self)
         self._layout = controls.column(self.editor, spacing=2)
