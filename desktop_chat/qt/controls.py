@@ -20,7 +20,6 @@ from PySide6.QtWidgets import (
     QPushButton,
     QSizePolicy,
     QToolButton,
-    QTreeWidget,
     QVBoxLayout,
     QWidget,
 )
@@ -79,13 +78,6 @@ def frame(name: str) -> QFrame:
     """A box that the style sheet knows by this name."""
     widget = QFrame()
     widget.setObjectName(name)
-    return widget
-
-
-def table() -> QTreeWidget:
-    widget = QTreeWidget()
-    widget.setRootIsDecorated(False)
-    widget.setUniformRowHeights(True)
     return widget
 
 

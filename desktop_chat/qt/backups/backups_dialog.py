@@ -4,12 +4,13 @@ import asyncio
 from datetime import datetime
 from pathlib import Path
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDialog, QHeaderView, QListWidget, QTableView, QWidget
 
 from desktop_chat.conversation import wording
 from desktop_chat.qt import controls
 from desktop_chat.qt.backups.job_status import JobStatus
+from desktop_chat.qt.table import Rows, table_of
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.store.backup_folder import OLDEST_DAYS, Backup
 from desktop_chat.workspace.backups import back_up, list_backups
@@ -17,41 +18,15 @@ from desktop_chat.workspace.errors import EXPECTED_ERRORS
 from desktop_chat.workspace.import_process import restore_apart
 from desktop_chat.workspace.restoring import Held, contents
 
-Index = QModelIndex | QPersistentModelIndex
-NO_PARENT = QModelIndex()
 POLICY = (
     f"A backup is made every hour in which something changed, and is kept for up to {OLDEST_DAYS} days. "
     "Bringing a conversation back overwrites nothing."
 )
 
 
-class _Contents(QAbstractTableModel):
-    """A model, so that thousands of conversations cost only the rows in view."""
-
-    HEADINGS = ("Conversation", "Last changed", "Now")
-    rows: tuple[Held, ...] = ()
-
-    def show(self, rows: list[Held]) -> None:
-        self.beginResetModel()
-        self.rows = tuple(sorted(rows, key=lambda row: not row.is_missing))
-        self.endResetModel()
-
-    def rowCount(self, parent: Index = NO_PARENT) -> int:
-        return len(self.rows)
-
-    def columnCount(self, parent: Index = NO_PARENT) -> int:
-        return len(self.HEADINGS)
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> str | None:
-        is_heading = role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
-        return self.HEADINGS[section] if is_heading else None
-
-    def data(self, index: Index, role: int = 0) -> str | None:
-        if role != Qt.ItemDataRole.DisplayRole:
-            return None
-        summary, is_missing = self.rows[index.row()]
-        changed = f"{datetime.fromtimestamp(summary.updated):%Y-%m-%d %H:%M}"
-        return (summary.title or "Untitled", changed, "Missing" if is_missing else "Here")[index.column()]
+def _cells(held: Held) -> tuple[str, str, str]:
+    changed = f"{datetime.fromtimestamp(held.summary.updated):%Y-%m-%d %H:%M}"
+    return held.summary.title or "Untitled", changed, "Missing" if held.is_missing else "Here"
 
 
 class BackupsDialog(QDialog):
@@ -62,7 +37,7 @@ class BackupsDialog(QDialog):
         self._folder, self._tasks = folder, tasks
         self._backups: list[Backup] = []
         self._reading: asyncio.Task[None] | None = None
-        self._contents = _Contents(self)
+        self._contents = Rows(["Conversation", "Last changed", "Now"], _cells)
         self.setWindowTitle("Backups")
         self.list = QListWidget()
         self.list.setAccessibleName("Backups")
@@ -90,17 +65,8 @@ class BackupsDialog(QDialog):
         self._status.start("Reading…", self._list_backups)
 
     def _make_table(self) -> QTableView:
-        table = QTableView(showGrid=False, wordWrap=False)
-        table.setTabKeyNavigation(False)
-        table.setAccessibleName("Conversations in the backup")
-        table.setProperty("kind", "boxed")
-        table.setModel(self._contents)
-        table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        table.verticalHeader().hide()
+        table = table_of(self._contents, "Conversations in the backup", chooses_a_row=True)
         header = table.horizontalHeader()
-        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
-        header.setHighlightSections(False)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         for column, widest in ((1, "0000-00-00 00:00"), (2, "Missing")):
             header.resizeSection(column, self.fontMetrics().horizontalAdvance(widest) + 24)
@@ -130,7 +96,8 @@ class BackupsDialog(QDialog):
     def _read_contents(self) -> None:
         async def read(backup: Backup) -> None:
             try:
-                self._contents.show(await contents(self._folder, backup))
+                held = await contents(self._folder, backup)
+                self._contents.show(sorted(held, key=lambda row: not row.is_missing))
             except EXPECTED_ERRORS as error:
                 self._status.tell(str(error), "error")
             self.table.selectRow(0)
@@ -144,7 +111,7 @@ class BackupsDialog(QDialog):
             self._reading = self._tasks.start(read(self._backups[self.list.currentRow()]))
 
     def _selected_missing(self) -> list[str]:
-        rows = [self._contents.rows[index.row()] for index in self.table.selectionModel().selectedRows()]
+        rows = [self._contents.items[index.row()] for index in self.table.selectionModel().selectedRows()]
         return [row.summary.id for row in rows if row.is_missing]
 
     def _bring_back_selected(self) -> None:
@@ -171,7 +138,7 @@ class BackupsDialog(QDialog):
         is_idle = not self._status.is_busy
         self._now.setEnabled(is_idle)
         self._one.setEnabled(is_idle and bool(self._selected_missing()))
-        self._all.setEnabled(is_idle and any(row.is_missing for row in self._contents.rows))
+        self._all.setEnabled(is_idle and any(row.is_missing for row in self._contents.items))
         self._close.setText("Close" if is_idle else "Cancel")
 
     def _cancel_or_close(self) -> None:

@@ -3,19 +3,19 @@
 import asyncio
 from typing import Any
 
-from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QComboBox, QDialog, QHeaderView, QTreeWidgetItem, QWidget
+from PySide6.QtCore import QModelIndex
+from PySide6.QtWidgets import QComboBox, QDialog, QHeaderView, QWidget
 
 from desktop_chat.conversation import wording
 from desktop_chat.conversation.changes import line_diff
 from desktop_chat.conversation.comparison import Line, compare_branches, compared_ids
 from desktop_chat.conversation.jsontext import well_formed
-from desktop_chat.qt import controls, theme
+from desktop_chat.qt import controls
+from desktop_chat.qt.table import Rows, table_of
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.viewer.diff_view import DiffView
+from desktop_chat.qt.zoom import scaled
 from desktop_chat.workspace.chat import Chat
-
-LINES_AT_ONCE = 100
 
 
 def _brief(value: Any) -> str:
@@ -29,13 +29,8 @@ def _brief(value: Any) -> str:
     return well_formed(text)
 
 
-def _item(line: Line) -> QTreeWidgetItem:
-    item = QTreeWidgetItem(
-        [well_formed(line.label) + " ≠" * line.differs, _brief(line.left), _brief(line.right)]
-    )
-    for column in range(3) if line.differs else ():
-        item.setBackground(column, QColor(theme.colors().warning_fill))
-    return item
+def _cells(line: Line) -> tuple[str, str, str]:
+    return well_formed(line.label) + " ≠" * line.differs, _brief(line.left), _brief(line.right)
 
 
 class CompareDialog(QDialog):
@@ -44,7 +39,7 @@ class CompareDialog(QDialog):
         self._chat, self._tasks, conversation = chat, tasks, chat.conversation
         self._job: asyncio.Task[None] | None = None
         self.finished.connect(self._stop)
-        self._lines: list[Line] = []
+        self._lines = Rows(["", "Left", "Right"], _cells, is_marked=lambda line: line.differs)
         self.setWindowTitle("Compare branches")
         leaves = sorted({*conversation.leaves(), conversation.head})
         self.left, self.right = QComboBox(), QComboBox()
@@ -62,13 +57,10 @@ class CompareDialog(QDialog):
                 )
             box.setCurrentIndex(leaves.index(chosen))
             box.currentIndexChanged.connect(self._compare)
-        self.table = controls.table()
-        self.table.setAccessibleName("Comparison")
-        self.table.setHeaderLabels(["", "Left", "Right"])
-        self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
-        self.table.header().setResizeContentsPrecision(LINES_AT_ONCE)
-        self.table.currentItemChanged.connect(self._show_difference)
+        self.table = table_of(self._lines, "Comparison", chooses_a_row=True)
+        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Fixed)
+        self.table.selectionModel().currentRowChanged.connect(self._show_difference)
         self.difference = DiffView()
         note = controls.label(
             "From the point where the branches part. ≠ marks what differs; select a line to see how.",
@@ -94,7 +86,7 @@ class CompareDialog(QDialog):
 
     def _compare(self) -> None:
         self._stop()
-        self.table.clear()
+        self._lines.show([])
         self.difference.show_diff("Comparing…")
         self._job = self._tasks.start(self._fill(self.left.currentData(), self.right.currentData()))
 
@@ -106,18 +98,19 @@ class CompareDialog(QDialog):
         conversation = self._chat.conversation
         await self._chat.journal.messages_with_runs(compared_ids(conversation, left, right))
         lines = await asyncio.to_thread(compare_branches, conversation, left, right)
-        items: list[QTreeWidgetItem] = []
-        for start in range(0, len(lines), LINES_AT_ONCE):
-            items += map(_item, lines[start : start + LINES_AT_ONCE])
-            await asyncio.sleep(0)
-        self._lines = lines
-        self.table.addTopLevelItems(items)
-        if first := next((item for item, line in zip(items, lines, strict=True) if line.differs), None):
-            self.table.setCurrentItem(first)
+        self._lines.show(lines)
+        widest = max(
+            map(
+                self.table.fontMetrics().horizontalAdvance, {well_formed(f"{line.label} ≠") for line in lines}
+            )
+        )
+        self.table.setColumnWidth(0, min(widest + scaled(28), self.table.width() // 3))
+        if (first := next((row for row, line in enumerate(lines) if line.differs), None)) is not None:
+            self.table.selectRow(first)
         else:
             self.difference.show_diff("The branches are the same.")
 
-    def _show_difference(self, item: QTreeWidgetItem | None) -> None:
-        if item:
-            line = self._lines[self.table.indexOfTopLevelItem(item)]
+    def _show_difference(self, index: QModelIndex) -> None:
+        if index.isValid():
+            line = self._lines.items[index.row()]
             self.difference.show_diff(line_diff(line.left, line.right) or "The same on both branches.")

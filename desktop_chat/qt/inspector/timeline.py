@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRectF, Qt, Signal
+from PySide6.QtCore import QAbstractListModel, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetrics, QPainter
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -19,9 +19,8 @@ from desktop_chat.conversation.timeline import Key, Step, turns_of
 from desktop_chat.qt import controls, theme
 from desktop_chat.qt.inspector.waterfall import Axis, active_span, pause_spans
 from desktop_chat.qt.lettering import draw_line, width_of
+from desktop_chat.qt.table import Index
 from desktop_chat.qt.zoom import scaled
-
-Index = QModelIndex | QPersistentModelIndex
 
 
 def title_of(step: Step) -> str:

@@ -2,11 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from PySide6.QtCore import QAbstractTableModel, Qt
-from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHeaderView, QWidget
 
 from desktop_chat.conversation import wording
 from desktop_chat.conversation.messages import Usage
@@ -14,56 +13,20 @@ from desktop_chat.conversation.timeline import Step
 from desktop_chat.conversation.tokens import estimate
 from desktop_chat.qt import controls
 from desktop_chat.qt.inspector import parts
-from desktop_chat.qt.inspector.timeline import Index, title_of
-from desktop_chat.qt.zoom import scaled
+from desktop_chat.qt.inspector.timeline import title_of
+from desktop_chat.qt.table import Rows, table_of
 from desktop_chat.workspace.chat import Chat
 
 T = TypeVar("T")
 
-_DISPLAY, _ALIGNMENT = Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.TextAlignmentRole
-_LEFT, _RIGHT = (
-    side | Qt.AlignmentFlag.AlignVCenter for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
-)
 
-
-class _Rows(QAbstractTableModel):
-    """Formats a row only when it is shown, as there may be thousands."""
-
-    def __init__(self, headings: list[str], items: Sequence[T], cells: Callable[[T], list[str]]) -> None:
-        super().__init__()
-        self.headings, self._count = headings, len(items)
-        self._cells = cache(lambda row: cells(items[row]))
-
-    def rowCount(self, parent: Index | None = None) -> int:
-        return self._count
-
-    def columnCount(self, parent: Index | None = None) -> int:
-        return len(self.headings)
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
-        is_column = orientation == Qt.Orientation.Horizontal
-        return _cell(self.headings, section, role) if is_column else None
-
-    def data(self, index: Index, role: int = 0) -> Any:
-        return _cell(self._cells(index.row()), index.column(), role)
-
-
-def _cell(texts: list[str], column: int, role: int) -> Any:
-    if role == _ALIGNMENT:
-        return _RIGHT if column else _LEFT
-    return texts[column] if role == _DISPLAY else None
-
-
-def _table(name: str, rows: _Rows) -> QWidget:
-    table = QTableView(showGrid=False)
-    rows.setParent(table)
-    table.setAccessibleName(name)
-    table.setProperty("kind", "boxed")
-    table.setModel(rows)
-    table.setTabKeyNavigation(False)
-    table.verticalHeader().hide()
-    table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + scaled(6))
-    widest = max(map(table.fontMetrics().horizontalAdvance, ["~$00.000", *rows.headings[1:]]))
+def _table(name: str, headings: list[str], items: Sequence[T], cells: Callable[[T], list[str]]) -> QWidget:
+    rows = Rows(headings, cells, has_numbers=True)
+    rows.show(items)
+    table = table_of(rows, name)
+    # A request's number is at the end of its name.
+    table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+    widest = max(map(table.fontMetrics().horizontalAdvance, ["~$00.000", *headings[1:]]))
     table.horizontalHeader().setDefaultSectionSize(widest + 14)
     table.horizontalHeader().setMinimumSectionSize(widest + 14)
     table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
@@ -113,10 +76,8 @@ def tokens_page(chat: Chat, branch: list[Step], everything: list[Step]) -> QWidg
     requests = [step for step in branch if step.usage and step.usage.total_input]
     return parts.page(
         summary,
-        _table("Tokens by tool", _Rows(["Tool", "Definition", "Calls", "Results"], tools, list)),
-        _table(
-            "Tokens by request", _Rows(["Request", "In", "Cached", "Out", "Cost"], requests, _request_cells)
-        ),
+        _table("Tokens by tool", ["Tool", "Definition", "Calls", "Results"], tools, list),
+        _table("Tokens by request", ["Request", "In", "Cached", "Out", "Cost"], requests, _request_cells),
         controls.label(
             "~ marks an estimate: four bytes a token, or the list price.", "muted", small=True, wrap=True
         ),
