@@ -1,10 +1,13 @@
 """The first screen, profiles, a conversation's options, and the theme."""
 
+import pytest
+import shiboken6
+from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 
-from desktop_chat.config.profiles import KEYS_PAGE
+from desktop_chat.config.profiles import KEYS_PAGE, LOCAL_SERVERS
 from desktop_chat.qt import theme as themes
 from tests.support.driving import outcomes
 from tests.support.window import find_button, labels, retype, until
@@ -68,6 +71,45 @@ async def test_a_failed_test_says_why_and_cancel_saves_nothing(user, home):
     await until(lambda: "did not accept the API key" in labels(dialog))
     await user.click("Cancel", dialog)
     assert (home / "keys.json").read_text() == before
+
+
+async def with_local_profiles(user):
+    for name in "ABC":
+        await user.workspace.accounts.save_profile(replace(LOCAL_SERVERS[0], name=name, model=name.lower()))
+    await user.choose("Settings")
+    return await user.dialog()
+
+
+def shown_profile(dialog):
+    (form,) = (form for form in dialog.forms if form.isVisible())
+    assert dialog.names.currentItem().text() == form.profile.name
+    return form.profile.name
+
+
+@pytest.mark.parametrize(("removed", "shown"), [("A", "B"), ("B", "C"), ("C", None)])
+async def test_removing_a_profile_shows_the_next_page_and_keeps_the_others(newcomer, removed, shown):
+    dialog = await with_local_profiles(newcomer)
+    dialog.names.setCurrentRow("ABC".index(removed))
+    await newcomer.click("Remove", dialog)
+    assert shown_profile(dialog) == shown if shown else dialog.network.isVisible()
+    await newcomer.click("Save", dialog)
+    await newcomer.tasks.finish()
+    kept = [(profile.name, profile.model) for profile in newcomer.workspace.accounts.settings.profiles]
+    assert kept == [(name, name.lower()) for name in "ABC" if name != removed]
+
+
+async def test_saving_turns_to_the_profile_that_is_wrong_even_if_it_was_never_shown(newcomer):
+    dialog = await with_local_profiles(newcomer)
+    retype(dialog.forms[0].name, "C")
+    await newcomer.click("Save", dialog)
+    assert "is taken" in dialog.problem.text() and dialog.forms[2].isVisible()
+
+
+async def test_closing_settings_frees_the_pages_that_were_never_shown(newcomer):
+    dialog = await with_local_profiles(newcomer)
+    pages = [*dialog.forms, dialog.network]
+    await newcomer.click("Cancel", dialog)
+    await until(lambda: not any(map(shiboken6.isValid, pages)), patience=2)
 
 
 async def test_a_broken_settings_file_is_named_with_its_line_and_left_alone(open_window, launcher, home):

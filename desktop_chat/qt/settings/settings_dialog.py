@@ -196,4 +196,7 @@ class SettingsDialog(QDialog):
         self._naming_place.cancel()
         for form in self.forms:
             form.cancel_test()
+        # A page that was never shown has no parent to delete it.
+        for page in (*self.forms, self.network):
+            self.destroyed.connect(page.deleteLater)
         super().done(result)
