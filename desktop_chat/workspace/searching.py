@@ -14,6 +14,9 @@ from desktop_chat.store.catalogue import DATABASE, NEXT_UNINDEXED, WRITERS_GAP
 from desktop_chat.store.database import Database
 from desktop_chat.workspace.hits import Result, results_of
 
+MESSAGES_AT_ONCE = 200
+"""Each key cancels the find before it, which should lose little of its reading."""
+
 
 class Searcher:
     """It has a connection and a thread of its own, so that a turn's saves never queue behind it."""
@@ -58,8 +61,9 @@ class Finder:
     ) -> list[tuple[Passage, int]]:
         """Each passage that has the text, and how often."""
         unread = [message_id for message_id in branch if message_id not in self._read]
-        passages = await self._searcher.passages(self._id, unread) if unread else []
-        self._read |= await asyncio.to_thread(_folded, passages)
+        for start in range(0, len(unread), MESSAGES_AT_ONCE):
+            passages = await self._searcher.passages(self._id, unread[start : start + MESSAGES_AT_ONCE])
+            self._read |= await asyncio.to_thread(_folded, passages)
 
         def count() -> list[tuple[Passage, int]]:
             entries = [entry for message_id in branch for entry in self._read.get(message_id, ())]

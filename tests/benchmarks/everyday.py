@@ -260,6 +260,7 @@ def searching():
     yield Figure("Index those messages, in the background", seconds, "s")
     yield Figure("Find in a conversation of 10,000 messages: first key", result["first_find"], "ms")
     yield Figure("Find in it: later keys", result["find"], "ms")
+    yield Figure("Find in it, newly opened and typed at 8 keys a second: last key", result["unwaited"], "ms")
     yield Figure("Longest stall in searching and finding", result["stall"], "ms", 50)
 
 

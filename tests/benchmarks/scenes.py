@@ -149,7 +149,6 @@ async def commands(window, conversation_id, *names):
 async def _typed(window, field, text):
     """Milliseconds from each key to the paint of what it found."""
     times = []
-    field.clear()
     for letter in text:
         await asyncio.sleep(0.05)
         start = time.perf_counter()
@@ -166,15 +165,26 @@ async def search(window, conversation_id, *queries):
     window.navigator.open(conversation_id)
     await asyncio.sleep(0.2)
     with stalls() as gaps:
-        keys = [ms for query in queries for ms in await _typed(window, search.field, query)]
+        keys = []
+        for query in queries:
+            search.field.clear()
+            keys += await _typed(window, search.field, query)
         assert search.results.items
         finding.show()
         first, *later = await _typed(window, finding.bar.query, "question 12")
+        finding.dismiss()
+        finding.bar.query.clear()
+        finding.begin()
+        for letter in "question 1":
+            await asyncio.sleep(0.12)
+            finding.bar.query.insert(letter)
+        (unwaited,) = await _typed(window, finding.bar.query, "2")
     return {
         "median": statistics.median(keys),
         "slowest": max(keys),
         "keys": len(keys),
         "first_find": first,
+        "unwaited": unwaited,
         "find": statistics.median(later),
         "stall": max(gaps),
     }

@@ -140,6 +140,23 @@ async def test_find_reaches_the_start_of_a_long_conversation_and_counts_new_mess
     await until(lambda: bar.found.text().endswith("of 2"))
 
 
+async def test_keys_typed_while_find_reads_do_not_make_it_start_over(user, monkeypatch):
+    user.window.navigator.open(await store_long_chat(user.workspace, 2000))
+    bar, read, asked, keys = user.page.finding.bar, user.workspace.searcher.passages, [], list("Answer ")
+
+    async def read_while_typing(conversation_id, message_ids):
+        asked.append(message_ids)
+        if keys and len(asked) % 2 == 0:
+            QTest.keyClicks(bar.query, keys.pop(0))
+        return await read(conversation_id, message_ids)
+
+    monkeypatch.setattr(user.workspace.searcher, "passages", read_while_typing)
+    await user.press("Ctrl+F")
+    await until(lambda: bar.found.text().endswith("of 500"))
+    assert bar.query.text() == "Answer "
+    assert sum(map(len, asked)) < 2 * 2000
+
+
 @pytest.mark.parametrize(
     "wide", ["```\n" + "x" * 400 + " needle\n```", "|a" * 40 + "|needle|\n" + "|-" * 41 + "|"]
 )
