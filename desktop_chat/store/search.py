@@ -28,6 +28,7 @@ _TOKEN = re.compile(rf"[^\W_{_UNSPACED}]+|[^\s\x00-\x1f\x7f\ud800-\udfff]")
 # SQLite's ascii tokenizer keeps all that is not ASCII, and its query syntax gives none of it a meaning.
 _WIDENED = {ord(mark): ord(mark) + 0xFEE0 for mark in string.punctuation}
 _SELECT_SCOPES = "SELECT number, id, title, updated"
+_NEWEST_FIRST = "ORDER BY updated DESC, number DESC"
 _Scope = tuple[int, str, str, float]
 
 
@@ -96,7 +97,7 @@ def _candidates(db: sqlite3.Connection, ids: list[str]) -> sqlite3.Cursor:
         start = _start_of(numbers[-1] + 1, ids)
     if start == len(ids):
         sql = f"""{_SELECT_SCOPES} FROM search_scopes CROSS JOIN conversations ON id = conversation
-            WHERE number IN ({", ".join("?" * len(numbers))}) AND deleted IS NULL ORDER BY updated DESC"""
+            WHERE number IN ({", ".join("?" * len(numbers))}) AND deleted IS NULL {_NEWEST_FIRST}"""
         return db.execute(sql, numbers)
     return _newest_first(db)
 
@@ -105,7 +106,7 @@ def _newest_first(db: sqlite3.Connection) -> sqlite3.Cursor:
     # The index is by pin and then by date, so two halves that are merged need no sorting.
     half = f"""{_SELECT_SCOPES} FROM conversations CROSS JOIN search_scopes ON id = conversation
         WHERE deleted IS NULL AND is_pinned = ?"""
-    return db.execute(f"{half} UNION ALL {half} ORDER BY updated DESC", (0, 1))
+    return db.execute(f"{half} UNION ALL {half} {_NEWEST_FIRST}", (0, 1))
 
 
 def _stored(db: sqlite3.Connection, rowid: int) -> list[Passage]:

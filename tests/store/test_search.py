@@ -122,11 +122,14 @@ async def test_results_are_newest_first_however_many_conversations_match(workspa
     assert [result.id for result in await found(workspace, "question 1", limit=3)] == expected[:3]
 
 
-@pytest.mark.parametrize("revisits_the_oldest", [False, True])
-async def test_a_limit_gives_the_start_of_the_whole_list(workspace, revisits_the_oldest):
+@pytest.mark.parametrize("dates", ["in order", "oldest revisited", "all the same"])
+async def test_a_limit_gives_the_start_of_the_whole_list(workspace, home, dates):
     ids = [await store_long_chat(workspace, count) for count in (16, 4, 12, 8, 4, 4, 8, 4, 4)]
-    if revisits_the_oldest:
+    if dates == "oldest revisited":
         await workspace.open(ids[0]).send("Back again")
+    elif dates == "all the same":
+        with database(home) as db, db:
+            db.execute("UPDATE conversations SET updated = 1, is_pinned = id = ?", (ids[3],))
     for query, count in (("question", 9), ("question 1", 4), ("question 3", 1), ("nowhere", 0)):
         whole = await found(workspace, query)
         assert len(whole) == count
