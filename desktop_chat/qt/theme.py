@@ -210,7 +210,7 @@ def _recolour(app: QApplication) -> None:
         if isinstance(widget, QAbstractButton) and (name := widget.property("icon_name")):
             set_icon(widget, name)
         elif isinstance(widget, QPlainTextEdit):
-            for highlighter in widget.document().findChildren(QSyntaxHighlighter):
+            for highlighter in widget.findChildren(QSyntaxHighlighter):
                 # Or the editor would report an edit.
                 was_blocked = widget.blockSignals(True)
                 highlighter.rehighlight()

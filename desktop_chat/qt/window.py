@@ -39,7 +39,6 @@ if TYPE_CHECKING:
     from desktop_chat.workspace.hits import Hit
 
 INDEX_AFTER_MILLISECONDS = 2000
-STEP_GAP_SECONDS = 0.002
 
 
 class MainWindow(QMainWindow):
@@ -126,25 +125,15 @@ class MainWindow(QMainWindow):
         self.menus.quit_requested.connect(self.close)
         self.tools.tools_changed.connect(self._refresh)
         self._tasks.failed.connect(self._tell)
-        theme.changed.connect(self._follow_theme)
+        theme.changed.connect(self._restyle)
 
-    def _follow_theme(self) -> None:
-        # The old rows are gone by the next step, so Qt does not restyle them for nothing.
+    def _restyle(self) -> None:
+        """In one step, so that no frame shows half of the old look."""
+        self.setStyleSheet(style_sheet())
         self.page.transcript.restyle()
-        self._tasks.start(self._restyle())
-
-    async def _restyle(self) -> None:
-        """In steps, with keys and streams served between them, and painted once at the end."""
-        self.setUpdatesEnabled(False)
-        try:
-            await asyncio.sleep(STEP_GAP_SECONDS)
-            self.setStyleSheet(style_sheet())
-            await asyncio.sleep(STEP_GAP_SECONDS)
-            self.sidebar.restyle()
-            self.dock.restyle()
-            self.page.refresh()
-        finally:
-            self.setUpdatesEnabled(True)
+        self.sidebar.restyle()
+        self.dock.restyle()
+        self.page.refresh()
 
     def _show_chat(self, chat: Chat) -> None:
         self.page.show_chat(chat)

@@ -65,6 +65,9 @@ def _lengths(widget: QWidget) -> Iterator[Length]:
 
 
 def _scale_lengths(widget: QWidget, old: float, new: float) -> None:
+    if isinstance(widget, QTableView):
+        # Qt's own least height follows the font, and rows that it has raised never come down.
+        widget.verticalHeader().setMinimumSectionSize(0)
     for name, value, change in _lengths(widget):
         # The unrounded length at 100% is kept, or zooming in and out would add up rounding errors.
         key = f"unzoomed {name}"

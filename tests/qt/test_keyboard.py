@@ -10,7 +10,7 @@ from desktop_chat.qt.flow import Flow
 from desktop_chat.qt.scroll_page import ScrollPage
 from tests.support import screens
 from tests.support.audit import audit, name_of, tab_stops
-from tests.support.debugging import inspector_of
+from tests.support.debugging import inspector_of, open_tab
 from tests.support.replies import Reply, call
 from tests.support.window import find_button, until
 
@@ -70,6 +70,15 @@ async def test_tab_goes_through_a_profiles_fields_before_save(user):
     names = [name_of(stop) for stop in tab_stops(dialog.names)]
     wanted = ["Add", "Name", "API key", "Test connection", "Cancel", "Save"]
     assert [name for name in names if name in wanted] == wanted
+
+
+async def test_tab_goes_through_a_tools_definition_before_run(user):
+    await user.choose("Tool bench")
+    bench = await user.dialog()
+    await until(bench.isActiveWindow)
+    await open_tab(user, bench.page.tabs, "Definition")
+    names = [name_of(stop) for stop in tab_stops(bench.page.tabs)]
+    assert names.index("Content") < names.index("Run")
 
 
 async def test_a_long_page_of_words_scrolls_by_key_and_a_short_one_is_no_tab_stop(user):

@@ -1,14 +1,20 @@
 """Zoom, and a change of theme, reach the widgets that already exist."""
 
+from collections import Counter
+
 import pytest
 from PySide6.QtGui import QColor
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QTableView, QWidget
 
+from desktop_chat.conversation.breakpoints import Breakpoint
 from desktop_chat.qt import controls
 from desktop_chat.qt.debug.json_editor import GrowingEditor
-from desktop_chat.qt.theme import DARK, Theme
+from desktop_chat.qt.theme import DARK, LIGHT, Theme
+from desktop_chat.workspace import debugger
 from tests.support import screens
 from tests.support.audit import audit
+from tests.support.debugging import paused
 from tests.support.replies import Reply, call
 
 
@@ -31,14 +37,14 @@ def measures(screen):
         if isinstance(widget, QAbstractButton) and not widget.icon().isNull():
             pixels.append(widget.iconSize().width())
         if isinstance(widget, QTableView):
-            pixels.append(widget.verticalHeader().defaultSectionSize())
+            pixels.append(widget.rowHeight(0))
         found.append((widget, round(widget.font().pointSizeF(), 1), pixels))
     return found
 
 
 @pytest.mark.parametrize(
     "tour",
-    [screens.welcome, screens.options, screens.sampling, screens.sources],
+    [screens.welcome, screens.options, screens.sampling, screens.sources, screens.comparing],
     ids=lambda tour: tour.__name__,
 )
 async def test_every_font_and_fixed_size_grows_and_comes_back(user, server, tmp_path, theme, tour):
@@ -73,6 +79,55 @@ async def test_the_transcript_the_composer_and_the_timeline_follow(user, theme):
     theme.set_zoom(1.5)
     await user.drawn()
     assert sizes() == pytest.approx([1.5 * size for size in before], rel=0.03)
+    theme.set_zoom(1)
+    await user.drawn()
+    assert sizes() == pytest.approx(before)
+
+
+async def test_what_is_sized_for_its_text_follows(user, server, tmp_path, theme):
+    for tour, size_in in (
+        (screens.comparing, lambda dialog: dialog.table.columnWidth(0)),
+        (screens.bench, lambda bench: bench.tree.topLevelItem(0).font(0).pointSizeF()),
+    ):
+        _, screen = await anext(states := tour(user, server, tmp_path))
+        await user.tasks.finish()
+        before = size_in(screen)
+        theme.set_zoom(1.5)
+        await user.drawn()
+        assert size_in(screen) == pytest.approx(1.5 * before, rel=0.03)
+        theme.set_zoom(1)
+        screen.reject()
+        await states.aclose()
+
+
+async def test_typing_in_a_paused_call_goes_on_where_it_was(user, server, theme):
+    await debugger.set_breakpoint(user.chat, Breakpoint("before"), is_on=True)
+    server.script(Reply(call("calculate", {"expression": "1"})))
+    await user.ask()
+    (pause,) = await paused(user)
+    pause.editor.setFocus()
+    pause.editor.find('"1')
+    QTest.keyClicks(pause.editor, '"2')
+    await user.press("Ctrl+=")
+    assert theme.zoom > 1
+    QTest.keyClicks(QApplication.focusWidget(), "3")
+    assert '"23"' in (await paused(user))[0].editor.toPlainText()
+
+
+@pytest.mark.parametrize(
+    "tour", [screens.inspector, screens.comparing, screens.bench], ids=lambda t: t.__name__
+)
+async def test_no_light_colour_is_left_after_a_change_to_dark(user, server, tmp_path, theme, tour):
+    light = {QColor(color).rgb(): color for color in {*LIGHT} - {*DARK, "#ffffff"} if isinstance(color, str)}
+    async for name, screen in tour(user, server, tmp_path):
+        await user.drawn()
+        theme.choose("dark")
+        await user.drawn()
+        image = screen.window().grab().toImage()
+        counts = Counter(memoryview(image.constBits()).cast("I"))
+        # The edge of a letter may have any colour by chance.
+        assert [color for pixel, color in light.items() if counts[pixel] > 2] == [], name
+        theme.choose("light")
 
 
 async def test_a_widget_made_after_zooming_matches_one_made_before(theme, user):

@@ -104,7 +104,6 @@ class User:
         """Lets deferred layouts and refreshes run."""
         for _ in range(4):
             await asyncio.sleep(0.001)
-        await until(self.window.updatesEnabled)
         timers = (self.transcript._pending, self.window.navigator._burst)
         if any(timer.isActive() for timer in timers):
             await asyncio.sleep(max(timer.remainingTime() for timer in timers) / 1000 + 0.002)

@@ -99,12 +99,10 @@ class CompareDialog(QDialog):
         await self._chat.journal.messages_with_runs(compared_ids(conversation, left, right))
         lines = await asyncio.to_thread(compare_branches, conversation, left, right)
         self._lines.show(lines)
-        widest = max(
-            map(
-                self.table.fontMetrics().horizontalAdvance, {well_formed(f"{line.label} ≠") for line in lines}
-            )
-        )
-        self.table.setColumnWidth(0, min(widest + scaled(28), self.table.width() // 3))
+        labels = {well_formed(f"{line.label} ≠") for line in lines}
+        widest = max(map(self.table.fontMetrics().horizontalAdvance, labels))
+        # The other columns stretch, and the default size follows the zoom.
+        self.table.horizontalHeader().setDefaultSectionSize(min(widest + scaled(28), self.table.width() // 3))
         if (first := next((row for row, line in enumerate(lines) if line.differs), None)) is not None:
             self.table.selectRow(first)
         else:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHeaderView, QWidget
+from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
 
 from desktop_chat.conversation import wording
 from desktop_chat.conversation.messages import Usage
@@ -20,17 +20,15 @@ from desktop_chat.workspace.chat import Chat
 T = TypeVar("T")
 
 
-def _table(name: str, headings: list[str], items: Sequence[T], cells: Callable[[T], list[str]]) -> QWidget:
+def _table(name: str, headings: list[str], items: Sequence[T], cells: Callable[[T], list[str]]) -> QTableView:
     rows = Rows(headings, cells, has_numbers=True)
     rows.show(items)
     table = table_of(rows, name)
-    # A request's number is at the end of its name.
-    table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
     widest = max(map(table.fontMetrics().horizontalAdvance, ["~$00.000", *headings[1:]]))
     table.horizontalHeader().setDefaultSectionSize(widest + 14)
     table.horizontalHeader().setMinimumSectionSize(widest + 14)
     table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-    return controls.filling(table, 110)
+    return table
 
 
 def _request_cells(step: Step) -> list[str]:
@@ -74,10 +72,17 @@ def tokens_page(chat: Chat, branch: list[Step], everything: list[Step]) -> QWidg
         for n in names
     ]
     requests = [step for step in branch if step.usage and step.usage.total_input]
+    by_request = _table(
+        "Tokens by request", ["Request", "In", "Cached", "Out", "Cost"], requests, _request_cells
+    )
+    # A request's number is at the end of its name.
+    by_request.setTextElideMode(Qt.TextElideMode.ElideMiddle)
     return parts.page(
         summary,
-        _table("Tokens by tool", ["Tool", "Definition", "Calls", "Results"], tools, list),
-        _table("Tokens by request", ["Request", "In", "Cached", "Out", "Cost"], requests, _request_cells),
+        controls.filling(
+            _table("Tokens by tool", ["Tool", "Definition", "Calls", "Results"], tools, list), 110
+        ),
+        controls.filling(by_request, 110),
         controls.label(
             "~ marks an estimate: four bytes a token, or the list price.", "muted", small=True, wrap=True
         ),

@@ -151,7 +151,7 @@ class Bench(QDialog):
 
     def changeEvent(self, event: QEvent) -> None:
         # The items hold their own fonts and colours.
-        if event.type() in (QEvent.Type.FontChange, QEvent.Type.PaletteChange) and self._listed:
+        if event.type() in (QEvent.Type.FontChange, QEvent.Type.PaletteChange):
             self._listed = None
             if self.isVisible():
                 self.refresh()

@@ -13,6 +13,7 @@ from desktop_chat.qt import controls
 from desktop_chat.qt.banner import Banner
 from desktop_chat.qt.debug.json_editor import Verdict
 from desktop_chat.qt.inspector import parts
+from desktop_chat.qt.keyboard import tab_in_reading_order
 from desktop_chat.qt.scroll_page import ScrollPage
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.toolbench.schema_form import SchemaForm
@@ -110,6 +111,7 @@ class ToolPage(QWidget):
         """The last page, the definition, is built when it is first chosen."""
         if index == pages.count():
             pages.addWidget(Viewer(Payload(self._tool.definition), ViewerState(), self._tasks, fills=True))
+            tab_in_reading_order(self)
         pages.setCurrentIndex(index)
 
     def use(self, listing: Listing, complaint: str) -> None:

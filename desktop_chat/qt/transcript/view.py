@@ -15,7 +15,7 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
 )
-from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
+from PySide6.QtWidgets import QAbstractButton, QApplication, QPlainTextEdit, QWidget
 
 from desktop_chat.conversation.events import BranchChanged, Event, ReplyGrew
 from desktop_chat.conversation.runs import Run
@@ -106,10 +106,30 @@ class Transcript(Scroller):
         self.lay_out_soon(FRAME_MILLISECONDS)
 
     def restyle(self) -> None:
+        """The rows are made again. Typing goes on where it was."""
         self._jump.setIcon(theme.icon("down"))
+        edited = [
+            (place, editor.accessibleName(), editor.textCursor().position())
+            for place, widget in self.shown
+            if isinstance(editor := widget.focusWidget(), QPlainTextEdit)
+            and editor.hasFocus()
+            and not editor.isReadOnly()
+        ]
         self.drop_widgets()
         self.stock.clear()
-        self.lay_out_soon()
+        self.lay_out()
+        for place, name, position in edited:
+            self._edit_at(place, name, position)
+
+    def _edit_at(self, place: Place, name: str, position: int) -> None:
+        self.bring_into_view(place)
+        widget = self.widget_at(place)
+        for editor in widget.findChildren(QPlainTextEdit) if widget else ():
+            if editor.accessibleName() == name:
+                cursor = editor.textCursor()
+                cursor.setPosition(position)
+                editor.setTextCursor(cursor)
+                editor.setFocus()
 
     def set_all_open(self, is_open: bool) -> None:
         if self.model:

@@ -113,7 +113,8 @@ class TextPages(QWidget):
         self.editor.reflowed.connect(self._fit_height)
         self.editor.reflowed.connect(self._restore_line)
         self.editor.verticalScrollBar().actionTriggered.connect(self._remember_line)
-        self._colours = JsonColours(self)
+        # Not the document's child: with `setDocument`, PySide would make each own the other, and hang.
+        self._colours = JsonColours(self.editor)
         self._layout = controls.column(self.editor, spacing=2)
         self.setLayout(self._layout)
 
