@@ -84,6 +84,15 @@ async def test_the_transcript_the_composer_and_the_timeline_follow(user, theme):
     assert sizes() == pytest.approx(before)
 
 
+async def test_the_message_box_does_not_jump_at_the_first_key_after_zooming(user, theme):
+    theme.set_zoom(2)
+    await user.drawn()
+    height = user.editor.height()
+    QTest.keyClicks(user.editor, "Hi")
+    await user.drawn()
+    assert user.editor.height() == height
+
+
 async def test_what_is_sized_for_its_text_follows(user, server, tmp_path, theme):
     for tour, size_in in (
         (screens.comparing, lambda dialog: dialog.table.columnWidth(0)),

@@ -1,13 +1,12 @@
 """The text box: Enter sends, Shift+Enter breaks the line."""
 
-import math
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QMimeData, Qt, QTimer, Signal
 from PySide6.QtGui import QDragEnterEvent, QGuiApplication, QImage, QInputMethodEvent, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QPlainTextEdit
 
 from desktop_chat.qt import theme
+from desktop_chat.qt.fitted_editor import FittedEditor
 
 MAX_LINES = 10
 BLINK_MILLISECONDS = 4000
@@ -18,23 +17,19 @@ def files_in(data: QMimeData) -> list[Path]:
     return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
 
 
-class MessageEditor(QPlainTextEdit):
+class MessageEditor(FittedEditor):
     submitted = Signal()
     paged = Signal(int)
     files_pasted = Signal(list)
     focus_changed = Signal(bool)
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__("", "Message", lines=(1, MAX_LINES), padding=12)
         self._is_composing = False
         self.setProperty("kind", "bare")
         self.setFont(theme.body_font())
         self.setPlaceholderText("Message Claude")
-        self.setAccessibleName("Message")
-        self.setTabChangesFocus(True)
         self.textChanged.connect(self._follow_direction)
-        self.document().documentLayout().documentSizeChanged.connect(self._fit_height)
-        self._fit_height()
         self._resting = QTimer(self, singleShot=True, interval=BLINK_MILLISECONDS)
         self._resting.timeout.connect(lambda: QGuiApplication.styleHints().setCursorFlashTime(0))
         self.cursorPositionChanged.connect(self._blink)
@@ -103,13 +98,3 @@ class MessageEditor(QPlainTextEdit):
         if option.alignment() != side:
             option.setAlignment(side)
             self.document().setDefaultTextOption(option)
-
-    def _fit_height(self) -> None:
-        # A plain text document measures its height in lines.
-        lines = self.document().size().height()
-        spacing = self.fontMetrics().lineSpacing()
-        self.setFixedHeight(math.ceil(min(max(lines, 1), MAX_LINES) * (spacing + 1)) + 12)
-        policy = Qt.ScrollBarPolicy
-        self.setVerticalScrollBarPolicy(
-            policy.ScrollBarAsNeeded if lines > MAX_LINES else policy.ScrollBarAlwaysOff
-        )

@@ -3,45 +3,27 @@
 import asyncio
 from typing import Any
 
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtWidgets import QLabel, QPlainTextEdit
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel
 
 from desktop_chat.conversation import jsontext
 from desktop_chat.conversation.stream import problem_with_arguments
 from desktop_chat.qt import controls
+from desktop_chat.qt.fitted_editor import FittedEditor
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.viewer.text_pages import MAX_COLOURED_CHARACTERS, JsonColours
 from desktop_chat.tools.checking import schema_problems
 
 
-class GrowingEditor(QPlainTextEdit):
+class GrowingEditor(FittedEditor):
     def __init__(
         self, text: str, name: str, *, is_json: bool = False, lines: tuple[int, int] = (3, 14)
     ) -> None:
-        super().__init__(text)
-        self._lines = lines
-        self.setAccessibleName(name)
-        self.setTabChangesFocus(True)
+        super().__init__(text, name, lines=lines, padding=22)
         if is_json:
             self.setProperty("face", "code")
         if is_json and len(text) < MAX_COLOURED_CHARACTERS:
             JsonColours(self.document())
-        self.document().documentLayout().documentSizeChanged.connect(self._fit_height)
-        self._fit_height()
-
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() == QEvent.Type.FontChange:
-            self._fit_height()
-
-    def _fit_height(self) -> None:
-        least, most = self._lines
-        lines = int(self.document().size().height())
-        self.setFixedHeight(min(max(lines, least), most) * (self.fontMetrics().lineSpacing() + 1) + 22)
-        policy = Qt.ScrollBarPolicy
-        self.setVerticalScrollBarPolicy(
-            policy.ScrollBarAlwaysOn if lines > most else policy.ScrollBarAlwaysOff
-        )
 
 
 class Verdict(QLabel):
