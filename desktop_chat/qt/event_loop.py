@@ -3,9 +3,10 @@
 import asyncio
 import gc
 import sys
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import Context
 from typing import Any
 
 import qasync
@@ -15,6 +16,7 @@ from PySide6.QtWidgets import QApplication
 from desktop_chat.collector import collector_paused
 from desktop_chat.workspace import preload
 
+LONG_WAIT_SECONDS = 1
 YOUNG_OBJECTS = 2000
 MOST_YOUNG_OBJECTS = 10_000
 """Waiting for more would make the collection itself a stall."""
@@ -52,9 +54,39 @@ def _collecting_here() -> Iterator[None]:
             gc.collect(1)
 
 
+class _Deadline(asyncio.Handle):
+    def start(self, seconds: float) -> None:
+        self._timer = QTimer(QApplication.instance(), singleShot=True)
+        # PySide holds a method weakly, and nothing else need hold this handle.
+        self._timer.timeout.connect(lambda: self._expire())
+        self._timer.start(round(seconds * 1000))
+
+    def _expire(self) -> None:
+        if not self.cancelled() and not self._loop.is_closed():  # type: ignore[attr-defined]
+            self._run()
+        self.cancel()
+
+    def cancel(self) -> None:
+        if not self.cancelled():
+            self._timer.deleteLater()
+        super().cancel()
+
+
+class _EventLoop(qasync.QEventLoop):  # type: ignore[misc]
+    def call_later(
+        self, delay: float, callback: Callable[..., object], *args: Any, context: Context | None = None
+    ) -> Any:
+        """qasync keeps a cancelled timer until it is due, and every tool call cancels a long one."""
+        if delay < LONG_WAIT_SECONDS:
+            return super().call_later(delay, callback, *args, context=context)
+        deadline = _Deadline(callback, args, self, context)
+        deadline.start(delay)
+        return deadline
+
+
 @contextmanager
 def qt_runner(app: QApplication) -> Iterator[asyncio.Runner]:
-    with asyncio.Runner(loop_factory=lambda: qasync.QEventLoop(app)) as runner, _collecting_here():
+    with asyncio.Runner(loop_factory=lambda: _EventLoop(app)) as runner, _collecting_here():
         loop = runner.get_loop()
         # qasync's own executor starts ten threads at once, and hangs on SystemExit.
         loop.set_default_executor(ThreadPoolExecutor(8))

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QApplication
 
 from desktop_chat.qt.transcript.call_widget import CallWidget
 from tests.benchmarks.scenes import paint_what_changed, painted, stalls, turn
+from tests.support.window import count_timers
 
 
 async def _latencies(window, action, count=300):
@@ -129,11 +130,9 @@ async def wire(window, *conversation_id):
 def _resources():
     gc.collect()
     process = psutil.Process()
-    timers = len(asyncio.get_running_loop()._timer._SimpleTimer__callbacks)
-    timers += sum(len(widget.findChildren(QTimer)) for widget in QApplication.topLevelWidgets())
     return {
         "megabytes": process.memory_info().rss / 1e6,
-        "timers": timers,
+        "timers": count_timers(),
         "threads": threading.active_count(),
         "descriptors": process.num_fds(),
     }

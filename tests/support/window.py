@@ -3,7 +3,7 @@
 import asyncio
 import time
 
-from PySide6.QtCore import QCoreApplication, QEvent, Qt
+from PySide6.QtCore import QCoreApplication, QEvent, Qt, QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel, QMenu, QWidget
@@ -22,6 +22,12 @@ async def until(condition, patience=30):
         assert time.monotonic() < deadline, "The window never got there"
         await asyncio.sleep(0.005)
     return value
+
+
+def count_timers():
+    owners = (QApplication.instance(), *QApplication.topLevelWidgets())
+    waiting = asyncio.get_running_loop()._timer._SimpleTimer__callbacks
+    return len(waiting) + sum(len(owner.findChildren(QTimer)) for owner in owners)
 
 
 def find_button(parent, text):
