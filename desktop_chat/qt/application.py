@@ -69,6 +69,8 @@ def run(target: Target = None) -> int:
         print("Error: There is no display for the window. --help lists the text commands.", file=sys.stderr)
         return 2
     sys.setswitchinterval(GIL_SWITCH_SECONDS)
+    # Or the event loop would begin by searching the modules for garbage.
+    gc.freeze()
     stop_inheriting_credentials()
     app = cache(Application)
     while True:

@@ -6,7 +6,6 @@ from typing import Any
 from PySide6.QtCore import (
     QAbstractListModel,
     QModelIndex,
-    QPersistentModelIndex,
     QRect,
     QSize,
     Qt,
@@ -19,9 +18,9 @@ from desktop_chat.conversation.tree import Summary
 from desktop_chat.conversation.wording import counted
 from desktop_chat.qt import controls, theme
 from desktop_chat.qt.lettering import draw_line
+from desktop_chat.qt.table import Index
 from desktop_chat.workspace.workspace import Workspace
 
-Index = QModelIndex | QPersistentModelIndex
 PAGE = 60
 STATUS_NAMES = {"running": "● Running", "paused": "❚❚ Paused", "failed": "✕ Failed"}
 

@@ -10,7 +10,8 @@ from desktop_chat.conversation.folding import Folded
 from desktop_chat.conversation.wording import counted
 from desktop_chat.qt import theme
 from desktop_chat.qt.controls import utf16_length
-from desktop_chat.qt.sidebar.listing import Index, draw_highlight
+from desktop_chat.qt.sidebar.listing import draw_highlight
+from desktop_chat.qt.table import Index
 
 if TYPE_CHECKING:
     from desktop_chat.workspace.hits import Hit, Result
