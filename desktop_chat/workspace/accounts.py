@@ -241,7 +241,7 @@ async def _open_provider(profile: Profile, key: str, route: Route) -> Provider:
     else:
         module = await preload.load("desktop_chat.providers.anthropic_api")
         create = partial(module.AnthropicProvider, profile.address or ANTHROPIC_ADDRESS, key, route)
-    await preload.load("desktop_chat.providers.prices")
+    await load_prices()
     try:
         provider: Provider = await asyncio.to_thread(create)
     except RouteError as error:
@@ -249,8 +249,14 @@ async def _open_provider(profile: Profile, key: str, route: Route) -> Provider:
     return provider
 
 
+async def load_prices() -> None:
+    """Or asking for the first price would hold the window up."""
+    await preload.load("desktop_chat.providers.prices")
+
+
 def _price(provider: str, model: str, usage: Usage) -> float | None:
-    # Usually loaded already, with the provider.
+    if provider == "replay":
+        return None
     from desktop_chat.providers.prices import cost_of
 
     return cost_of(provider, model, usage)

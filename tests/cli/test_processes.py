@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.support.commands import finished, started
+from tests.support.commands import MAIN, finished, started
 from tests.support.driving import sent_texts
 from tests.support.replies import Hold, Reply, call
 
@@ -85,3 +85,11 @@ def test_the_window_says_when_there_is_no_display(server, monkeypatch):
     with started(server) as process:
         code, _, errors = finished(process)
     assert code == 2 and "no display" in errors
+
+
+def test_the_sample_loads_neither_an_sdk_nor_the_price_list(server):
+    with started(server, "ask", "--profile", "Sample", "Go", program=("-X", "importtime", *MAIN)) as process:
+        code, output, errors = finished(process)
+    assert code == 0 and "$4240" in output
+    modules = {line.rpartition("|")[2].strip() for line in errors.splitlines()}
+    assert "click" in modules and not modules & {"anthropic", "boto3", "genai_prices"}

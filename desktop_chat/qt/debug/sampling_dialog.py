@@ -26,6 +26,7 @@ from desktop_chat.qt.viewer.payload import ContentPayload
 from desktop_chat.qt.viewer.state import ViewerState
 from desktop_chat.qt.viewer.viewer import Viewer
 from desktop_chat.workspace import debugger
+from desktop_chat.workspace.accounts import load_prices
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.errors import EXPECTED_ERRORS
 
@@ -52,7 +53,6 @@ class SamplingDialog(QDialog):
         self.count = QSpinBox(minimum=1, maximum=MOST_SAMPLES, value=10)
         self.count.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
         self.count.setAccessibleName("Number of samples")
-        self.count.valueChanged.connect(self._show_cost)
         self.status = controls.label(wrap=True)
         self.start_button = controls.button("Sample", self._start_or_stop, "primary")
         self.groups = QTreeWidget()
@@ -68,7 +68,7 @@ class SamplingDialog(QDialog):
         self.start_button.setDefault(True)
         self.count.setFocus()
         self.setup.prompt_chosen.connect(lambda text: tasks.start(chat.change_options(system=text)))
-        self._show_cost()
+        tasks.start(self._follow_cost())
         self._show_groups()
 
     def _lay_out(self) -> None:
@@ -111,6 +111,13 @@ class SamplingDialog(QDialog):
     def _say(self, text: str, tone: str = "muted") -> None:
         self.status.setText(well_formed(text))
         controls.restyle(self.status, "tone", tone)
+
+    async def _follow_cost(self) -> None:
+        await load_prices()
+        if not self._is_closed:
+            self.count.valueChanged.connect(self._show_cost)
+            if not self.status.text():
+                self._show_cost()
 
     def _show_cost(self) -> None:
         if not debugger.samples_as_sent(self._chat, self._attempt):

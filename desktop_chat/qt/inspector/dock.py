@@ -105,7 +105,7 @@ class InspectorDock(QObject):
 
     def restyle(self) -> None:
         if inspector := self._visible:
-            inspector.show_chat(self._page.chat)
+            inspector.restyle()
 
     def apply(self, event: Event) -> None:
         if inspector := self._visible:

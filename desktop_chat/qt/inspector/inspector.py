@@ -115,6 +115,10 @@ class Inspector(QFrame):
         if self.filter.text():
             self._start("search", self._search())
 
+    def restyle(self) -> None:
+        self._page_shows = None
+        self._show_page()
+
     def apply(self, event: Event) -> None:
         match event:
             case ReplyGrew():

@@ -22,6 +22,7 @@ from desktop_chat.qt.table import Index
 from desktop_chat.workspace.workspace import Workspace
 
 PAGE = 60
+USABLE = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsEditable
 STATUS_NAMES = {"running": "● Running", "paused": "❚❚ Paused", "failed": "✕ Failed"}
 
 
@@ -118,8 +119,7 @@ class ConversationList(QAbstractListModel):
         self.reload()
 
     def flags(self, index: Index) -> Qt.ItemFlag:
-        usable = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsEditable
-        return usable if self.summary(index) else Qt.ItemFlag.NoItemFlags
+        return USABLE if self.summary(index) else Qt.ItemFlag.NoItemFlags
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         item = self.items[index.row()]
