@@ -26,7 +26,7 @@ if inside sh -c 'command -v python3'; then echo "The root is not minimal: it has
 TMPDIR=$scratch xvfb-run -a bash -c "$(declare -p scratch checkout root; declare -f smoke); smoke --platform xcb"
 XDG_RUNTIME_DIR=$scratch weston --backend=headless-backend.so --socket=wayland --log="$scratch/weston.log" &
 trap 'kill $!' EXIT
-until [ -S "$scratch/wayland" ]; do kill -0 $! && sleep 0.1; done
+until [ -S "$scratch/wayland" ]; do kill -0 $!; sleep 0.1; done
 WAYLAND_DISPLAY=$scratch/wayland smoke --platform wayland
 
 saved ask --profile Sample "Keep me" > /dev/null
