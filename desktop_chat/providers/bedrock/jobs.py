@@ -11,6 +11,8 @@ T = TypeVar("T")
 
 BATCH = 200
 """After this many items the loop gets a turn, however many are waiting."""
+GATHERING_SECONDS = 0.005
+"""In a long stream the thread may finish its burst first, rather than fight the loop for the GIL."""
 
 
 class StoppedError(Exception):
@@ -27,6 +29,7 @@ class Job(Generic[T]):
         self._waiting: deque[tuple[str, Any]] = deque()
         self._arrived = asyncio.Event()
         self._is_announced = False
+        self._taken = 0
         self._interrupt: Callable[[], None] | None = None
 
     async def run(self, work: Callable[[], Iterable[T]]) -> AsyncGenerator[T, None]:
@@ -58,12 +61,15 @@ class Job(Generic[T]):
 
     async def _next_batch(self) -> list[tuple[str, Any]]:
         await self._arrived.wait()
+        if self._taken > BATCH > len(self._waiting):
+            await asyncio.sleep(GATHERING_SECONDS)
         with self._lock:
             self._arrived.clear()
             batch = [self._waiting.popleft() for _ in range(min(BATCH, len(self._waiting)))]
             self._is_announced = bool(self._waiting)
             if self._waiting:
                 self._loop.call_soon(self._arrived.set)
+        self._taken += len(batch)
         return batch
 
     def _work(self, work: Callable[[], Iterable[T]]) -> None:
