@@ -108,7 +108,8 @@ async def test_sampling_counts_choices_before_and_after_an_edit_and_runs_no_tool
     await user.choose("Sample this turn")
     dialog = await user.dialog()
     dialog.count.setValue(5)
-    assert "costs up to ~$0.0" in labels(dialog) and len(server.requests) == 2
+    await until(lambda: "costs up to ~$0.0" in labels(dialog))
+    assert len(server.requests) == 2
     overloaded = HttpError(529, "overloaded_error", "Overloaded")
     server.script(*[Reply(weather("Oslo"))] * 3, overloaded, Reply(weather("Lima")), Reply("No need."))
     await user.click("Sample", dialog)
