@@ -37,7 +37,7 @@ def measures(screen):
         if isinstance(widget, QAbstractButton) and not widget.icon().isNull():
             pixels.append(widget.iconSize().width())
         if isinstance(widget, QTableView):
-            pixels.append(widget.rowHeight(0))
+            pixels += [widget.verticalHeader().defaultSectionSize(), widget.rowHeight(0)]
         found.append((widget, round(widget.font().pointSizeF(), 1), pixels))
     return found
 

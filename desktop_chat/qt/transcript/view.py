@@ -15,12 +15,13 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
 )
-from PySide6.QtWidgets import QAbstractButton, QApplication, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
 from desktop_chat.conversation.events import BranchChanged, Event, ReplyGrew
 from desktop_chat.conversation.runs import Run
 from desktop_chat.conversation.wording import one_line
 from desktop_chat.qt import controls, theme
+from desktop_chat.qt.fitted_editor import FittedEditor
 from desktop_chat.qt.navigator import FRAME_MILLISECONDS
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.transcript.lookahead import Lookahead
@@ -108,28 +109,15 @@ class Transcript(Scroller):
     def restyle(self) -> None:
         """The rows are made again. Typing goes on where it was."""
         self._jump.setIcon(theme.icon("down"))
-        edited = [
-            (place, editor.accessibleName(), editor.textCursor().position())
-            for place, widget in self.shown
-            if isinstance(editor := widget.focusWidget(), QPlainTextEdit)
-            and editor.hasFocus()
-            and not editor.isReadOnly()
-        ]
+        editor, run, cursor = QApplication.focusWidget(), None, 0
+        if isinstance(editor, FittedEditor) and self.isAncestorOf(editor):
+            run, cursor = self.paused_run_in_view(), editor.textCursor().position()
         self.drop_widgets()
         self.stock.clear()
         self.lay_out()
-        for place, name, position in edited:
-            self._edit_at(place, name, position)
-
-    def _edit_at(self, place: Place, name: str, position: int) -> None:
-        self.bring_into_view(place)
-        widget = self.widget_at(place)
-        for editor in widget.findChildren(QPlainTextEdit) if widget else ():
-            if editor.accessibleName() == name:
-                cursor = editor.textCursor()
-                cursor.setPosition(position)
-                editor.setTextCursor(cursor)
-                editor.setFocus()
+        if run:
+            self.show_call(run.message, run.position)
+            self.focus_editor(run, cursor)
 
     def set_all_open(self, is_open: bool) -> None:
         if self.model:
@@ -163,13 +151,15 @@ class Transcript(Scroller):
         first = next((run for widget, run in paused if widget.y() >= 0), paused[0][1] if paused else None)
         return next((run for widget, run in paused if focused and widget.isAncestorOf(focused)), first)
 
-    def focus_editor(self, run: Run) -> None:
-        from desktop_chat.qt.debug.json_editor import GrowingEditor
-
+    def focus_editor(self, run: Run, position: int | None = None) -> None:
         for _, widget in self.shown:
             is_its_card = isinstance(widget.row, CallRow) and widget.row.run and widget.row.run.id == run.id
-            if is_its_card and (editor := widget.findChild(GrowingEditor)):
+            if is_its_card and (editor := widget.findChild(FittedEditor)):
                 editor.setFocus()
+                if position is not None:
+                    cursor = editor.textCursor()
+                    cursor.setPosition(position)
+                    editor.setTextCursor(cursor)
 
     def show_call(self, reply_id: int, position: int) -> None:
         assert self.model
