@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QTimer
-from PySide6.QtGui import QCloseEvent
+from PySide6.QtGui import QCloseEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QMainWindow,
     QSplitter,
@@ -20,7 +20,7 @@ from desktop_chat.qt.backups.actions import BackupActions
 from desktop_chat.qt.banner import Banner
 from desktop_chat.qt.chat_page import ChatPage
 from desktop_chat.qt.drops import NEVER_LOGS, DropZones
-from desktop_chat.qt.inspector.dock import InspectorDock
+from desktop_chat.qt.inspector.dock import NARROWEST_WINDOW, InspectorDock
 from desktop_chat.qt.menus import Menus
 from desktop_chat.qt.navigator import Navigator
 from desktop_chat.qt.opener import Opener
@@ -73,7 +73,7 @@ class MainWindow(QMainWindow):
         self.setStatusBar(self.status)
         self.setWindowTitle("Desktop Chat")
         # Or a zoomed layout would push the window off a small screen.
-        self.setMinimumSize(600, 420)
+        self.setMinimumSize(NARROWEST_WINDOW, 420)
         self.resize(1100, 780)
         self._arrangement = Arrangement(self._splitter, self.sidebar, self.page, self.dock)
         self._arrangement.restore(workspace.store)
@@ -134,6 +134,9 @@ class MainWindow(QMainWindow):
         self.sidebar.restyle()
         self.dock.restyle()
         self.page.refresh()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.dock.make_room()
 
     def _show_chat(self, chat: Chat) -> None:
         self.page.show_chat(chat)

@@ -245,3 +245,20 @@ async def test_f6_goes_round_the_areas(user):
         await user.press("F6")
         visited.append(QApplication.focusWidget())
     assert visited == [user.window.dock.inspector.tabs, user.transcript, user.editor]
+
+
+@pytest.mark.parametrize("width", [900, 300])
+async def test_narrowing_the_window_with_the_inspector_open_cuts_off_no_column(user, width):
+    window = user.window
+    window.resize(1400, 700)
+    await user.ask()
+    await user.press("Ctrl+I")
+    assert window.sidebar.isVisible()
+    window.resize(width, 700)
+    await user.drawn()
+    chat, inspector = user.page.parentWidget().geometry(), window.dock.inspector.geometry()
+    assert window.sidebar.isHidden() and chat.right() < inspector.left() < inspector.right() < window.width()
+    await user.press("Ctrl+I")
+    window.resize(600, 700)
+    await user.drawn()
+    assert window.sidebar.isVisible() and window.width() == 600

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 WIDTH = 450
 ROOM_FOR_CHAT = 480
+NARROWEST_WINDOW = 600
 
 
 class InspectorDock(QObject):
@@ -51,11 +52,21 @@ class InspectorDock(QObject):
         self._show_sidebar(False)
         inspector.show_chat(self._page.chat)
         inspector.show()
+        self._columns.window().setMinimumWidth(
+            self._page.minimumWidth() + self._columns.handleWidth() + inspector.minimumWidth()
+        )
         room = self._columns.width() - (0 if self.hides_sidebar else sidebar)
         width = min(self._width, room - self._page.minimumWidth())
         self._columns.setSizes([sidebar, room - width, width])
         self._page.inspector_button.setChecked(True)
         return inspector
+
+    def make_room(self) -> None:
+        """The sidebar also gives way when the window is narrowed later, or the columns would overlap."""
+        columns = self._columns
+        if self._visible and columns.sizes()[0] and columns.width() < columns.minimumSizeHint().width():
+            self.hides_sidebar = True
+            self._show_sidebar(False)
 
     def prepare(self) -> "Inspector":
         self.inspector = self.inspector or self._build()
@@ -65,6 +76,7 @@ class InspectorDock(QObject):
         if inspector := self._visible:
             self._width = inspector.width()
             inspector.hide()
+            self._columns.window().setMinimumWidth(NARROWEST_WINDOW)
             self._show_sidebar(True)
             self.hides_sidebar = False
             self._page.inspector_button.setChecked(False)
