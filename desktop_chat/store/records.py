@@ -137,8 +137,14 @@ class ConversationRecords:
 
     def steps(self) -> list[Step]:
         """Every request and call in brief. No full record is read."""
+        return self._database.query(self._steps)
+
+    async def steps_in_thread(self) -> list[Step]:
+        return await self._database.read_in_thread(self._steps)
+
+    def _steps(self, db: sqlite3.Connection) -> list[Step]:
         sql = "SELECT CAST(group_concat(step) AS BLOB) FROM {} WHERE conversation = ?"
-        lists = [self._row(sql.format(table))[0] for table in ("attempts", "runs")]
+        lists = [db.execute(sql.format(table), (self._id,)).fetchone()[0] for table in ("attempts", "runs")]
         with _damage_explained():
             return msgspec.json.decode(b"[%b]" % b",".join(filter(None, lists)), type=list[Step])
 

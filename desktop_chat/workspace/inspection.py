@@ -24,7 +24,15 @@ class Exchange(NamedTuple):
 
 def all_steps(chat: Chat) -> dict[Key, Step]:
     """Of every branch, including changes that are still on their way to the disk."""
-    steps = {step.key: step for step in chat.journal.records.steps()}
+    return _with_unsaved(chat, chat.journal.records.steps())
+
+
+async def all_steps_in_thread(chat: Chat) -> dict[Key, Step]:
+    return _with_unsaved(chat, await chat.journal.records.steps_in_thread())
+
+
+def _with_unsaved(chat: Chat, stored: list[Step]) -> dict[Key, Step]:
+    steps = {step.key: step for step in stored}
     if chat.custody.holds_lock:
         conversation = chat.conversation
         for message_id in conversation.branch[-3:]:

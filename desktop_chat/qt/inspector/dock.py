@@ -107,8 +107,11 @@ class InspectorDock(QObject):
         self._follow_transcript(key)
 
     def next_failure(self) -> None:
-        if not self.open().choose_next_failure():
-            raise ChatError("No call on this branch has failed.")
+        async def choose(inspector: "Inspector") -> None:
+            if not await inspector.choose_next_failure():
+                raise ChatError("No call on this branch has failed.")
+
+        self._tasks.start(choose(self.open()))
 
     def show_chat(self) -> None:
         self._page.transcript.mark_run(None)

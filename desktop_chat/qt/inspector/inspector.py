@@ -1,4 +1,4 @@
-"""Keeps the steps of the open conversation, and shows the page for the selected one."""
+"""Lists the steps of the branch on screen, and shows the page for the selected one."""
 
 import asyncio
 from bisect import bisect_right
@@ -8,19 +8,13 @@ from typing import Any
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit, QSplitter, QStackedLayout, QWidget
 
-from desktop_chat.conversation.events import (
-    AttemptChanged,
-    BranchChanged,
-    Event,
-    MessageAdded,
-    ReplyGrew,
-    RunChanged,
-)
-from desktop_chat.conversation.timeline import Key, Step, step_of, steps_along
+from desktop_chat.conversation.events import Event, ReplyGrew
+from desktop_chat.conversation.timeline import Key, Step, steps_along
 from desktop_chat.qt import controls
 from desktop_chat.qt.inspector import parts, traffic
 from desktop_chat.qt.inspector.details import Details
 from desktop_chat.qt.inspector.problems import problems_page
+from desktop_chat.qt.inspector.steps import Steps
 from desktop_chat.qt.inspector.timeline import Timeline, title_of
 from desktop_chat.qt.inspector.tokens import tokens_page
 from desktop_chat.qt.keyboard import tab_in_reading_order
@@ -32,6 +26,7 @@ from desktop_chat.workspace import inspection
 from desktop_chat.workspace.chat import Chat
 
 TABS = ("Timeline", "Request", "Response", "Changes", "Tokens", "Problems")
+LOADING = "Loading…"
 STATUSES = {
     "": "Any status",
     "failed": "Failed",
@@ -50,7 +45,8 @@ class Inspector(QFrame):
     def __init__(self, chat: Chat, tasks: Tasks) -> None:
         super().__init__()
         self._chat, self._tasks = chat, tasks
-        self._all: dict[Key, Step] = {}
+        self._steps = Steps(chat, tasks, self)
+        self._steps.arrived.connect(self._refresh)
         self._branch: list[Step] = []
         self._requests: list[Step] = []
         self._selected: Key | None = None
@@ -106,11 +102,12 @@ class Inspector(QFrame):
 
     @property
     def selected(self) -> Step | None:
-        return self._all.get(self._selected) if self._selected else None
+        return self._steps.by_key.get(self._selected) if self._selected else None
 
     def show_chat(self, chat: Chat) -> None:
         self._selected = self._selected if chat is self._chat else None
-        self._chat, self._all, self._page_shows = chat, inspection.all_steps(chat), None
+        self._chat, self._branch, self._requests, self._page_shows = chat, [], [], None
+        self._steps.show_chat(chat)
         self._refresh()
         if self.filter.text():
             self._start("search", self._search())
@@ -120,21 +117,9 @@ class Inspector(QFrame):
         self._show_page()
 
     def apply(self, event: Event) -> None:
-        match event:
-            case ReplyGrew():
-                return
-            case BranchChanged():
-                self._all |= inspection.all_steps(self._chat)
-            case RunChanged(record) | AttemptChanged(record):
-                self._keep(step_of(record))
-            case MessageAdded(message):
-                for run in self._chat.conversation.runs(message.id):
-                    self._keep(step_of(run))
-        if not self._soon.isActive():
+        self._steps.apply(event)
+        if not isinstance(event, ReplyGrew) and not self._soon.isActive():
             self._soon.start()
-
-    def _keep(self, step: Step) -> None:
-        self._all[step.key] = step
 
     def show_tab(self, title: str) -> None:
         self.tabs.setCurrentIndex(TABS.index(title))
@@ -148,8 +133,9 @@ class Inspector(QFrame):
         self.select(step.key)
         self.revealed.emit(step)
 
-    def choose_next_failure(self) -> bool:
+    async def choose_next_failure(self) -> bool:
         """Wraps around. Returns whether there is one."""
+        await self._steps.loaded()
         keys = [step.key for step in self._branch]
         start = keys.index(self._selected) + 1 if self._selected in keys else 0
         ahead = (*self._branch[start:], *self._branch[:start])
@@ -158,8 +144,11 @@ class Inspector(QFrame):
         return failure is not None
 
     def _refresh(self) -> None:
+        if self._steps.are_loading:
+            self._show_page()
+            return
         conversation = self._chat.conversation
-        self._branch = steps_along(conversation, conversation.branch, self._all.values())
+        self._branch = steps_along(conversation, conversation.branch, self._steps.by_key.values())
         text, status = self.filter.text().strip().casefold(), self.status.currentData()
         # Samples would bury the conversation's own steps, so they have a list of their own.
         self._branch = [step for step in self._branch if step.is_sample == (status == "sample")]
@@ -209,6 +198,8 @@ class Inspector(QFrame):
 
     def _show_page(self) -> None:
         tab, chat, step = TABS[self.tabs.currentIndex()], self._chat, self.selected
+        if self._steps.are_loading and not self._branch:
+            tab = LOADING
         request = self._request_near(step)
         # A page is rebuilt only when what it shows has changed, so that it keeps its scroll position.
         subject = {
@@ -225,14 +216,16 @@ class Inspector(QFrame):
         self._stack.setCurrentIndex(tab != "Timeline")
         if tab == "Timeline":
             self._below.put(self._details(step))
+        elif tab == LOADING:
+            self._whole.put(parts.remark(LOADING))
         elif tab == "Tokens":
-            self._whole.put(tokens_page(chat, self._branch, list(self._all.values())))
+            self._whole.put(tokens_page(chat, self._branch, list(self._steps.by_key.values())))
         elif tab == "Problems":
             self._start("page", self._load_problems())
         elif request is None:
             self._whole.put(parts.remark("No request has been sent yet."))
         else:
-            self._whole.put(parts.remark("Loading…"))
+            self._whole.put(parts.remark(LOADING))
             self._start("page", self._load(tab, request))
 
     def _details(self, step: Step | None) -> QWidget:

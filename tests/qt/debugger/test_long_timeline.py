@@ -1,0 +1,84 @@
+"""The inspector on a conversation so long that its steps are read in the background."""
+
+import asyncio
+
+import pytest
+
+from desktop_chat.conversation.timeline import steps_along
+from desktop_chat.qt.inspector.steps import MOST_READ_AT_ONCE
+from desktop_chat.store.records import ConversationRecords
+from desktop_chat.workspace import inspection
+from tests.support.debugging import weather
+from tests.support.long_chats import store_long_chat
+from tests.support.replies import Reply
+from tests.support.window import labels, until
+
+ROUNDS = MOST_READ_AT_ONCE // 3 + 1
+
+
+@pytest.fixture
+def long(user, workspace, runner):
+    async def open_it():
+        user.window.navigator.open(await store_long_chat(workspace, 4 * ROUNDS))
+        await user.drawn()
+
+    runner.run(open_it())
+    return user
+
+
+async def listed(inspector):
+    return await until(lambda: inspector.timeline.isVisible() and inspector.timeline.steps)
+
+
+async def test_it_says_that_it_is_loading_and_then_lists_every_step(long):
+    inspector = long.window.dock.open()
+    await asyncio.sleep(0)
+    assert labels(inspector) == "Loading…"
+    assert len(await listed(inspector)) == 3 * ROUNDS
+
+
+async def test_a_call_that_is_inspected_meanwhile_is_selected_and_in_view(long):
+    long.window.dock.inspect(("call", 100))
+    inspector = long.window.dock.inspector
+    await listed(inspector)
+    timeline = inspector.timeline
+    assert timeline.steps[timeline.currentIndex().row()].key == ("call", 100)
+    assert timeline.viewport().rect().contains(timeline.visualRect(timeline.currentIndex()).center())
+    await until(lambda: "toolu_000099" in labels(inspector))
+
+
+async def test_the_next_failure_is_found_with_the_key_that_opens_it(long, server, ran):
+    server.script(Reply(weather("Atlantis")), Reply("No such place."))
+    await long.ask()
+    await long.press("F8")
+    assert (await until(lambda: long.window.dock.inspector.selected)).key == ("call", ROUNDS + 1)
+    assert long.window.banner.isHidden()
+
+
+async def test_leaving_meanwhile_shows_nothing_of_it(long):
+    inspector = long.window.dock.open()
+    await asyncio.sleep(0)
+    long.window.navigator.new_chat()
+    await long.ask()
+    await long.tasks.finish()
+    assert [step.key for step in await listed(inspector)] == [("request", 1)]
+
+
+async def test_a_turn_that_passes_meanwhile_is_not_undone(long, server, ran, monkeypatch):
+    read, may_return = ConversationRecords.steps_in_thread, asyncio.Event()
+
+    async def slowly(records):
+        steps = await read(records)
+        await may_return.wait()
+        return steps
+
+    monkeypatch.setattr(ConversationRecords, "steps_in_thread", slowly)
+    server.script(*(Reply(weather("Oslo")) for _ in range(4)), Reply("Sunny."))
+    long.send("Go")
+    await until(lambda: long.chat.conversation.last_attempt > 2 * ROUNDS)
+    inspector = long.window.dock.open()
+    await long.settled()
+    may_return.set()
+    conversation = long.chat.conversation
+    stored = steps_along(conversation, conversation.branch, inspection.all_steps(long.chat).values())
+    assert await listed(inspector) == stored and len(stored) == 3 * ROUNDS + 9
