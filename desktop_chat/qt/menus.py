@@ -1,5 +1,6 @@
 """The menu bar, and with it every keyboard shortcut."""
 
+import asyncio
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -29,6 +30,8 @@ from desktop_chat.workspace.workspace import Workspace
 
 Keys = QKeySequence.StandardKey
 THEMES: dict[ThemeChoice, str] = {"system": "Follow the &system", "light": "&Light", "dark": "&Dark"}
+RESTYLING_SECONDS = 0.2
+"""Saving waits this long, as its thread would fight for the GIL and make a new look take twice as long."""
 
 
 class Menus(QMenuBar):
@@ -176,17 +179,24 @@ class Menus(QMenuBar):
 
     def _zoom(self, change: Callable[[], None]) -> None:
         change()
-        self._save(zoom=self._theme.zoom)
+        self._save_look(zoom=self._theme.zoom)
 
-    def _save(self, **changes: object) -> None:
-        self._tasks.start(self._workspace.accounts.change_settings(lambda old: replace(old, **changes)))
+    async def _save(self, **changes: object) -> None:
+        await self._workspace.accounts.change_settings(lambda old: replace(old, **changes))
+
+    def _save_look(self, **changes: object) -> None:
+        async def save_later() -> None:
+            await asyncio.sleep(RESTYLING_SECONDS)
+            await self._save(**changes)
+
+        self._tasks.start(save_later())
 
     def _toggle_notifications(self) -> None:
-        self._save(notifications=self._notifications.isChecked())
+        self._tasks.start(self._save(notifications=self._notifications.isChecked()))
 
     def _choose_theme(self, choice: ThemeChoice) -> None:
         self._theme.choose(choice)
-        self._save(theme=choice)
+        self._save_look(theme=choice)
 
     def _conversation_menu(self, menu: QMenu) -> None:
         page = self._page

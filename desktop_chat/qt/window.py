@@ -24,6 +24,7 @@ from desktop_chat.qt.inspector.dock import NARROWEST_WINDOW, InspectorDock
 from desktop_chat.qt.menus import Menus
 from desktop_chat.qt.navigator import Navigator
 from desktop_chat.qt.opener import Opener
+from desktop_chat.qt.restyling import Restyling
 from desktop_chat.qt.sidebar.sidebar import Sidebar
 from desktop_chat.qt.status_bar import StatusBar
 from desktop_chat.qt.tasks import Tasks
@@ -77,7 +78,15 @@ class MainWindow(QMainWindow):
         self.resize(1100, 780)
         self._arrangement = Arrangement(self._splitter, self.sidebar, self.page, self.dock)
         self._arrangement.restore(workspace.store)
-        self.setStyleSheet(style_sheet())
+        self._restyling = Restyling(
+            self,
+            # First, or the sheet would be applied to them too.
+            self.page.transcript.stock.clear,
+            self._take_style_sheet,
+            self.page.transcript.restyle,
+            self._restyle_the_rest,
+        )
+        self._take_style_sheet()
         self._connect(theme)
         self._show_chat(desk.chat)
         self._refresh()
@@ -125,12 +134,12 @@ class MainWindow(QMainWindow):
         self.menus.quit_requested.connect(self.close)
         self.tools.tools_changed.connect(self._refresh)
         self._tasks.failed.connect(self._tell)
-        theme.changed.connect(self._restyle)
+        theme.changed.connect(self._restyling.begin)
 
-    def _restyle(self) -> None:
-        """In one step, so that no frame shows half of the old look."""
+    def _take_style_sheet(self) -> None:
         self.setStyleSheet(style_sheet())
-        self.page.transcript.restyle()
+
+    def _restyle_the_rest(self) -> None:
         self.sidebar.restyle()
         self.dock.restyle()
         self.page.refresh()
@@ -256,6 +265,7 @@ class MainWindow(QMainWindow):
 
     async def save(self) -> None:
         """The last thing that a closing window does."""
+        self._restyling.finish()
         self.page.composer.keep_draft()
         self.page.transcript.keep_view()
         self.page.finding.dismiss()

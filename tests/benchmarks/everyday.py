@@ -119,9 +119,14 @@ def commands():
 
     with scratch_home() as home, ApiServer() as server, WikiServer() as wiki:
         variables = server_variables(server) | {"DESKTOP_CHAT_WIKIPEDIA_API": wiki.api_url}
-        result = scene("commands", stored(home, fill, variables), *names, home=home, variables=variables)
+        conversation_id = stored(home, fill, variables)
+        looks = scene("restyle", conversation_id, home=home, variables=variables)
+        (home / "settings.toml").unlink(missing_ok=True)
+        result = scene("commands", conversation_id, *names, home=home, variables=variables)
     for name in names:
         yield Figure(f"Longest stall at 10,000 messages in “{name.rstrip('…')}”", result[name], "ms", 50)
+    for name in ("Zoom in", "Dark"):
+        yield Figure(f"From “{name}” until the new look is painted", looks[name], "ms")
 
 
 def growth():

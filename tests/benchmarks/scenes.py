@@ -103,8 +103,11 @@ async def stream_stalls(window):
 async def inspect(window, conversation_id):
     window.navigator.open(conversation_id)
     await asyncio.sleep(0.2)
-    opening = painted(window, window.dock.open)
-    inspector = window.dock.inspector
+    start = time.perf_counter()
+    inspector = window.dock.open()
+    await inspector._steps.loaded()
+    paint_what_changed()
+    opening = (time.perf_counter() - start) * 1000
     await asyncio.sleep(0.1)
     with stalls() as gaps:
         inspector.choose(inspector.timeline.steps[-2])
@@ -143,6 +146,21 @@ async def commands(window, conversation_id, *names):
         found[name] = max(gaps)
         for dialog in window.findChildren(QDialog):
             dialog.close()
+    return found
+
+
+async def restyle(window, conversation_id):
+    """Milliseconds from each command to the paint of the new look, the first time that it is used."""
+    window.navigator.open(conversation_id)
+    found = {}
+    for name in ("Zoom in", "Dark"):
+        await asyncio.sleep(0.6)
+        start = time.perf_counter()
+        menu_item(window.menus, name).trigger()
+        while not window._restyling.is_done:  # noqa: ASYNC110 - it has no event to wait for
+            await asyncio.sleep(0)
+        paint_what_changed()
+        found[name] = (time.perf_counter() - start) * 1000
     return found
 
 

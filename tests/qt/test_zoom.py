@@ -1,8 +1,10 @@
 """Zoom, and a change of theme, reach the widgets that already exist."""
 
+import asyncio
 from collections import Counter
 
 import pytest
+from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QTableView, QWidget
@@ -15,7 +17,8 @@ from desktop_chat.workspace import debugger
 from tests.support import screens
 from tests.support.audit import audit
 from tests.support.debugging import paused
-from tests.support.replies import Reply, call
+from tests.support.replies import Reply, call, thinking
+from tests.support.window import until
 
 
 @pytest.fixture(autouse=True)
@@ -174,6 +177,54 @@ async def test_an_open_panel_is_as_tall_after_zooming_as_one_opened_then(user, s
         user.cards[0].use.header.click()
         await user.drawn()
     assert height() == zoomed
+
+
+@pytest.mark.parametrize("change", [lambda theme: theme.set_zoom(1.25), lambda theme: theme.choose("dark")])
+async def test_rows_that_are_kept_look_like_rows_made_anew(user, server, theme, change):
+    text = "A `name` and a [link](https://example.com).\n\n|a|b|\n|-|-|\n|c|d|\n\n```python\nx = 1\n```"
+    server.script(Reply(thinking("Hm."), call("calculate", {"expression": "1"})), Reply(text))
+    await user.ask()
+    await user.quiet()
+    before = [widget for _, widget in user.transcript.shown]
+    change(theme)
+    await user.drawn()
+    assert len({type(widget) for _, widget in user.transcript.shown if widget in before}) == 5
+    kept = user.transcript.grab().toImage()
+    user.transcript.drop_widgets()
+    user.transcript.stock.clear()
+    user.transcript.lay_out()
+    await user.drawn()
+    assert user.transcript.grab().toImage() == kept
+
+
+class Paints(QObject):
+    """The style sheet that each paint of a widget was made under."""
+
+    def __init__(self, widget):
+        super().__init__(widget)
+        self.sheets = []
+        widget.installEventFilter(self)
+
+    def eventFilter(self, watched, event):
+        if event.type() == QEvent.Type.Paint:
+            self.sheets.append(watched.window().styleSheet())
+        return False
+
+
+async def test_only_the_finished_look_is_painted_and_painting_goes_on(user, theme):
+    await user.ask()
+    await user.quiet()
+    paints = Paints(user.editor.viewport())
+    theme.choose("dark")
+    await asyncio.sleep(0)
+    theme.zoom_in()
+    QTest.keyClicks(user.editor, "Typed meanwhile")
+    await user.drawn()
+    assert set(await until(lambda: paints.sheets, patience=5)) == {user.window.styleSheet()}
+    assert user.editor.toPlainText() == "Typed meanwhile"
+    paints.sheets.clear()
+    QTest.keyClicks(user.editor, "!")
+    await until(lambda: paints.sheets, patience=5)
 
 
 def test_steps_stop_at_the_ends_and_each_change_is_announced_once(theme, qtbot):

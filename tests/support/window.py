@@ -108,6 +108,7 @@ class User:
 
     async def drawn(self):
         """Lets deferred layouts and refreshes run."""
+        await until(lambda: self.window._restyling.is_done)
         for _ in range(4):
             await asyncio.sleep(0.001)
         timers = (self.transcript._pending, self.window.navigator._burst)

@@ -83,14 +83,18 @@ class Documents(QObject):
         document.setUndoRedoEnabled(False)
         document.setDocumentMargin(0)
         document.setIndentWidth(24)
-        code = theme.code_font()
-        document.setDefaultStyleSheet(
-            _STYLE.format(c=theme.colors(), mono=code.family(), mono_size=code.pointSizeF())
-        )
+        self.style(document)
         option = document.defaultTextOption()
         option.setTabStopDistance(32)
         document.setDefaultTextOption(option)
         return document
+
+    def style(self, document: QTextDocument) -> None:
+        """The present colours and sizes, for what it is filled with from now on."""
+        code = theme.code_font()
+        document.setDefaultStyleSheet(
+            _STYLE.format(c=theme.colors(), mono=code.family(), mono_size=code.pointSizeF())
+        )
 
     def fill(self, document: QTextDocument, chunk: Chunk) -> None:
         text = well_formed(chunk.text).replace("\r\n", "\n").removesuffix("\n")

@@ -64,6 +64,9 @@ class CallWidget(BoxedRow[CallRow]):
             self._refresh()
         return True
 
+    def restyle(self) -> None:
+        self._refresh()
+
     def _select(self) -> None:
         if self.row.run:
             self.host.selected.emit(("call", self.row.run.id))

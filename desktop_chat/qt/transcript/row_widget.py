@@ -69,6 +69,10 @@ class RowWidget(QWidget, Generic[R]):
         """Whether it may be given the row of another key, with nothing left over from this one."""
         return False
 
+    def restyle(self) -> None:
+        """Follows a change of zoom or theme. Only a reusable one is asked: the others are made again."""
+        self.forget_height()
+
     def height_for(self, width: int) -> int:
         if width != self._size[0]:
             height = self._lay_out(width)

@@ -31,6 +31,10 @@ class FoldWidget(BoxedRow[FoldRow]):
             self._show(row)
         return True
 
+    def restyle(self) -> None:
+        super().restyle()
+        self._show(self.row)
+
     def _show(self, row: FoldRow) -> None:
         self.row = row
         self.header.setChecked(row.is_open)

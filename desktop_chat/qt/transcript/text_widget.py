@@ -69,6 +69,10 @@ class TextWidget(RowWidget[TextRow]):
     def is_reusable(self) -> bool:
         return True
 
+    def restyle(self) -> None:
+        self.host.documents.style(self.document)
+        self.refill()
+
     def refill(self) -> None:
         self.host.documents.fill(self.document, self.row.chunk)
         self._least_width = least_width(self.row.chunk)

@@ -107,13 +107,15 @@ class Transcript(Scroller):
         self.lay_out_soon(FRAME_MILLISECONDS)
 
     def restyle(self) -> None:
-        """The rows are made again. Typing goes on where it was."""
+        """A paused call's editor is made again, and typing goes on where it was."""
         self._jump.setIcon(theme.icon("down"))
         editor, run, cursor = QApplication.focusWidget(), None, 0
         if isinstance(editor, FittedEditor) and self.isAncestorOf(editor):
             run, cursor = self.paused_run_in_view(), editor.textCursor().position()
-        self.drop_widgets()
+        self.drop_widgets(lambda widget: not widget.is_reusable)
         self.stock.clear()
+        for _, widget in self.shown:
+            widget.restyle()
         self.lay_out()
         if run:
             self.show_call(run.message, run.position)
