@@ -1,29 +1,17 @@
-"""The conversations as a list model, and how each is drawn."""
+"""The conversations as a list model."""
 
-from datetime import date, datetime
+from datetime import date
 from typing import Any
 
-from PySide6.QtCore import (
-    QAbstractListModel,
-    QModelIndex,
-    QRect,
-    QSize,
-    Qt,
-    Signal,
-)
-from PySide6.QtGui import QColor, QPainter
-from PySide6.QtWidgets import QLineEdit, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
+from PySide6.QtCore import QAbstractListModel, QModelIndex, Qt, Signal
 
 from desktop_chat.conversation.tree import Summary
-from desktop_chat.conversation.wording import counted
-from desktop_chat.qt import controls, theme
-from desktop_chat.qt.lettering import draw_line
+from desktop_chat.qt import controls
 from desktop_chat.qt.table import Index
 from desktop_chat.workspace.workspace import Workspace
 
 PAGE = 60
 USABLE = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsEditable
-STATUS_NAMES = {"running": "● Running", "paused": "❚❚ Paused", "failed": "✕ Failed"}
 
 
 def _period(timestamp: float) -> str:
@@ -38,25 +26,6 @@ def _period(timestamp: float) -> str:
         if age <= 7
         else f"{day:%B %Y}"
     )
-
-
-def _when(timestamp: float) -> str:
-    moment = datetime.fromtimestamp(timestamp)
-    return f"{moment:%H:%M}" if (date.today() - moment.date()).days <= 1 else f"{moment.day} {moment:%b}"
-
-
-def draw_highlight(painter: QPainter, option: QStyleOptionViewItem, area: QRect) -> None:
-    """Behind a row that is selected, or under the pointer."""
-    state = option.state
-    is_selected = QStyle.StateFlag.State_Selected in state
-    if is_selected or QStyle.StateFlag.State_MouseOver in state:
-        colors = theme.colors()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(colors.selected if is_selected else colors.hover))
-        painter.drawRoundedRect(area.toRectF().adjusted(0.5, 0.5, -0.5, -0.5), 7, 7)
-        if is_selected:
-            painter.fillRect(area.left(), area.top() + 7, 2, area.height() - 14, QColor(colors.accent))
 
 
 class ConversationList(QAbstractListModel):
@@ -134,62 +103,3 @@ class ConversationList(QAbstractListModel):
         if summary := self.summary(index):
             self.renamed.emit(summary.id, value)
         return summary is not None
-
-
-class ConversationDelegate(QStyledItemDelegate):
-    def __init__(self, listing: ConversationList) -> None:
-        super().__init__(listing)
-        self._listing = listing
-
-    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        line = option.fontMetrics.height()
-        return QSize(0, 2 * line + 14 if self._listing.summary(index) else line + 14)
-
-    def setEditorData(self, editor: QWidget, index: Index) -> None:
-        # A running turn refreshes the row, which must not undo what has been typed.
-        if isinstance(editor, QLineEdit) and not editor.isModified():
-            super().setEditorData(editor, index)
-
-    def updateEditorGeometry(self, editor: QWidget, option: QStyleOptionViewItem, index: Index) -> None:
-        editor.setGeometry(option.rect.adjusted(0, 1, 0, -1))
-
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        colors, area = theme.colors(), option.rect.adjusted(0, 1, 0, -1)
-        summary = self._listing.summary(index)
-        painter.save()
-        if summary is None:
-            painter.setFont(theme.small_font(bold=True))
-            painter.setPen(QColor(colors.muted))
-            painter.drawText(area.adjusted(8, 0, 0, -2), Qt.AlignmentFlag.AlignBottom, index.data())
-        else:
-            self._paint_summary(painter, option, area, summary)
-        painter.restore()
-
-    def _paint_summary(
-        self, painter: QPainter, option: QStyleOptionViewItem, area: QRect, summary: Summary
-    ) -> None:
-        colors = theme.colors()
-        draw_highlight(painter, option, area)
-        metrics, left = option.fontMetrics, area.left() + 8
-        baseline = area.top() + 6 + metrics.ascent()
-        painter.setPen(QColor(colors.text))
-        draw_line(painter, summary.title, theme.font(), left, baseline, area.width() - 16)
-        status_colors = {"running": colors.accent, "paused": colors.warning, "failed": colors.error}
-        facts = (
-            [(STATUS_NAMES[summary.status], status_colors[summary.status])]
-            if summary.status != "idle"
-            else []
-        )
-        facts.append(
-            (counted(summary.calls, "call") if summary.calls else _when(summary.updated), colors.muted)
-        )
-        facts += [(f"{summary.failed_calls} failed", colors.error)] * bool(summary.failed_calls)
-        if summary.problems:
-            facts = [("Imported", colors.muted), (counted(summary.problems, "problem"), colors.error)]
-        elif summary.problems == 0 and summary.status == "idle":
-            facts.insert(0, ("Imported", colors.muted))
-        small, right = theme.small_font(), area.right() - 6
-        baseline += metrics.height()
-        for text, color in [part for fact in facts for part in ((" · ", colors.muted), fact)][1:]:
-            painter.setPen(QColor(color))
-            left += draw_line(painter, text, small, left, baseline, right - left)

@@ -10,7 +10,7 @@ from desktop_chat.conversation.folding import Folded
 from desktop_chat.conversation.wording import counted
 from desktop_chat.qt import theme
 from desktop_chat.qt.controls import utf16_length
-from desktop_chat.qt.sidebar.listing import draw_highlight
+from desktop_chat.qt.sidebar.drawing import draw_highlight
 from desktop_chat.qt.table import Index
 
 if TYPE_CHECKING:
@@ -98,7 +98,7 @@ class ResultDelegate(QStyledItemDelegate):
                 line.setPosition(QPointF(0, number * metrics.height() + metrics.ascent() - line.ascent()))
         layout.endLayout()
         painter.save()
-        draw_highlight(painter, option, area)
+        draw_highlight(painter, option.state, area)
         painter.setPen(QColor(colors.muted if item.caption else colors.text))
         layout.draw(painter, QPointF(area.left() + 8, area.top() + 4))
         painter.restore()

@@ -5,7 +5,8 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QListView
 
 from desktop_chat.qt import controls, theme
-from desktop_chat.qt.sidebar.listing import ConversationDelegate, ConversationList
+from desktop_chat.qt.sidebar.drawing import ConversationDelegate
+from desktop_chat.qt.sidebar.listing import ConversationList
 from desktop_chat.qt.sidebar.search import Search
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.workspace.workspace import Workspace
