@@ -105,7 +105,9 @@ class Inspector(QFrame):
         return self._steps.by_key.get(self._selected) if self._selected else None
 
     def show_chat(self, chat: Chat) -> None:
-        self._selected = self._selected if chat is self._chat else None
+        if chat is not self._chat:
+            self._selected = None
+            self.timeline.scrollToBottom()
         self._chat, self._branch, self._requests, self._page_shows = chat, [], [], None
         self._steps.show_chat(chat)
         self._refresh()

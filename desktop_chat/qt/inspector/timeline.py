@@ -168,6 +168,14 @@ class Timeline(QTableView):
         self.updateGeometries()
         bar.setValue(bar.maximum() if was_at_end else scrolled)
 
+    def updateGeometries(self) -> None:
+        """The newest step stays in view when the list gets less room, or its rows get taller."""
+        bar = self.verticalScrollBar()
+        was_at_end = bar.value() == bar.maximum()
+        super().updateGeometries()
+        if was_at_end:
+            bar.setValue(bar.maximum())
+
     def advance(self) -> None:
         self._delegate.advance()
         self.viewport().update()

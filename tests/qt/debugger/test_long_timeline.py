@@ -37,6 +37,26 @@ async def test_it_says_that_it_is_loading_and_then_lists_every_step(long):
     assert len(await listed(inspector)) == 3 * ROUNDS
 
 
+async def test_the_newest_step_stays_in_view_as_the_list_gets_less_room(long, theme):
+    inspector = long.window.dock.open()
+    timeline, last = inspector.timeline, len(await listed(inspector)) - 1
+    for change in (lambda: None, lambda: long.window.resize(1100, 500), theme.zoom_in):
+        change()
+        await long.drawn()
+        assert 0 < timeline.rowViewportPosition(last) < timeline.viewport().height()
+    theme.set_zoom(1)
+
+
+async def test_another_conversation_is_listed_from_its_newest_step(long, workspace):
+    inspector = long.window.dock.open()
+    await listed(inspector)
+    inspector.timeline.scrollToTop()
+    long.window.navigator.open(await store_long_chat(workspace, 100))
+    await long.drawn()
+    bar = inspector.timeline.verticalScrollBar()
+    assert bar.value() == bar.maximum() > 0
+
+
 async def test_a_call_that_is_inspected_meanwhile_is_selected_and_in_view(long):
     long.window.dock.inspect(("call", 100))
     inspector = long.window.dock.inspector
