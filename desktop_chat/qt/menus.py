@@ -148,7 +148,7 @@ class Menus(QMenuBar):
             self._page.transcript.selection.select_all()
 
     def _view_menu(self, menu: QMenu) -> None:
-        transcript, sidebar = self._page.transcript, self._sidebar
+        transcript = self._page.transcript
         self._add(menu, "&Expand all panels", partial(transcript.set_all_open, True), "Ctrl+Shift+E")
         self._add(menu, "&Collapse all panels", partial(transcript.set_all_open, False), "Ctrl+Shift+C")
         self._add(menu, "&Previous panel", partial(transcript.focus_panel, -1), "Alt+Up")
@@ -156,9 +156,7 @@ class Menus(QMenuBar):
         self._add(menu, "Go to the &message box", self._page.composer.editor.setFocus, "Ctrl+L")
         self._add(menu, "&Go to the next area", self.next_area_requested.emit, "F6")
         menu.addSeparator()
-        self._add(
-            menu, "Show or hide the &sidebar", lambda: sidebar.setVisible(sidebar.isHidden()), "Ctrl+Shift+S"
-        )
+        self._add(menu, "Show or hide the &sidebar", self._sidebar.toggle, "Ctrl+Shift+S")
         self._add(menu, "&Wider side panel", partial(self.panel_resized.emit, 1), "Ctrl+]")
         self._add(menu, "N&arrower side panel", partial(self.panel_resized.emit, -1), "Ctrl+[")
         menu.addSeparator()

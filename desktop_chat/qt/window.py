@@ -99,6 +99,7 @@ class MainWindow(QMainWindow):
         navigator.changed.connect(self._refresh)
         navigator.deleted.connect(sidebar.offer_undo)
         sidebar.new_requested.connect(navigator.new_chat)
+        sidebar.revealed.connect(self.dock.give_way)
         sidebar.chosen.connect(navigator.open)
         sidebar.listing.renamed.connect(navigator.rename)
         sidebar.delete_requested.connect(navigator.delete)

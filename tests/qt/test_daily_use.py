@@ -262,3 +262,15 @@ async def test_narrowing_the_window_with_the_inspector_open_cuts_off_no_column(u
     window.resize(600, 700)
     await user.drawn()
     assert window.sidebar.isVisible() and window.width() == 600
+
+
+@pytest.mark.parametrize("keys", ["Ctrl+Shift+S", "Ctrl+K", "F2"])
+@pytest.mark.parametrize(("width", "both_fit"), [(850, False), (1100, True)])
+async def test_the_inspector_gives_way_to_a_sidebar_that_is_asked_for(user, keys, width, both_fit):
+    window = user.window
+    window.resize(width, 700)
+    await user.ask()
+    await user.press("Ctrl+I")
+    assert window.sidebar.isHidden()
+    await user.press(keys)
+    assert window.sidebar.isVisible() and window.dock.inspector.isVisible() == both_fit

@@ -61,12 +61,21 @@ class InspectorDock(QObject):
         self._page.inspector_button.setChecked(True)
         return inspector
 
+    @property
+    def _overlaps(self) -> bool:
+        return bool(self._visible) and self._columns.width() < self._columns.minimumSizeHint().width()
+
     def make_room(self) -> None:
-        """The sidebar also gives way when the window is narrowed later, or the columns would overlap."""
-        columns = self._columns
-        if self._visible and columns.sizes()[0] and columns.width() < columns.minimumSizeHint().width():
+        """The sidebar also gives way when the window is narrowed later."""
+        if self._overlaps and self._columns.sizes()[0]:
             self.hides_sidebar = True
             self._show_sidebar(False)
+
+    def give_way(self) -> None:
+        """To the sidebar, when the user asks for that and both do not fit."""
+        self.hides_sidebar = False
+        if self._overlaps:
+            self.toggle()
 
     def prepare(self) -> "Inspector":
         self.inspector = self.inspector or self._build()

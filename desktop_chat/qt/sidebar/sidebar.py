@@ -28,6 +28,8 @@ class Sidebar(QFrame):
     pin_requested = Signal(str)
     undo_requested = Signal()
     typed = Signal(str)
+    revealed = Signal()
+    """The user has asked for it."""
 
     def __init__(self, workspace: Workspace, tasks: Tasks) -> None:
         super().__init__()
@@ -100,13 +102,20 @@ class Sidebar(QFrame):
         self.list.setVisible(not is_searching)
         self._empty.setVisible(not is_searching and not self.listing.items)
 
-    def begin_search(self) -> None:
+    def toggle(self) -> None:
+        (self._reveal if self.isHidden() else self.hide)()
+
+    def _reveal(self) -> None:
         self.show()
+        self.revealed.emit()
+
+    def begin_search(self) -> None:
+        self._reveal()
         self.search.field.take_focus()
 
     def rename(self, conversation_id: str) -> None:
         if (index := self.listing.index_of(conversation_id)).isValid():
-            self.show()
+            self._reveal()
             self.search.field.clear()
             self.list.edit(index)
 
