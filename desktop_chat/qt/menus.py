@@ -58,6 +58,7 @@ class Menus(QMenuBar):
         super().__init__()
         self._workspace, self._navigator, self._page, self._sidebar = workspace, navigator, page, sidebar
         self._theme, self._tasks = theme, tasks
+        self._unsaved_look: dict[str, object] = {}
         self._conditions: list[tuple[QAction, Callable[[], bool]]] = []
         self._file_menu(self.addMenu("&File"))
         self._edit_menu(self.addMenu("&Edit"))
@@ -163,7 +164,10 @@ class Menus(QMenuBar):
         larger = self._add(menu, "Zoom &in", partial(self._zoom, self._theme.zoom_in), Keys.ZoomIn)
         # On many keyboards + needs Shift.
         larger.setShortcuts([*larger.shortcuts(), QKeySequence("Ctrl+=")])
-        self._add(menu, "&Zoom out", partial(self._zoom, self._theme.zoom_out), Keys.ZoomOut)
+        smaller = self._add(menu, "&Zoom out", partial(self._zoom, self._theme.zoom_out), Keys.ZoomOut)
+        for action in (larger, smaller):
+            # A held key would pass every level before one was painted.
+            action.setAutoRepeat(False)
         self._add(menu, "Act&ual size", partial(self._zoom, partial(self._theme.set_zoom, 1)), "Ctrl+0")
         menu.addSeparator()
         self._notifications = self._add(menu, "N&otify me in the background", self._toggle_notifications)
@@ -185,9 +189,12 @@ class Menus(QMenuBar):
     def _save_look(self, **changes: object) -> None:
         async def save_later() -> None:
             await asyncio.sleep(RESTYLING_SECONDS)
-            await self._save(**changes)
+            look, self._unsaved_look = self._unsaved_look, {}
+            await self._save(**look)
 
-        self._tasks.start(save_later())
+        if not self._unsaved_look:
+            self._tasks.start(save_later())
+        self._unsaved_look |= changes
 
     def _toggle_notifications(self) -> None:
         self._tasks.start(self._save(notifications=self._notifications.isChecked()))
@@ -230,7 +237,7 @@ class Menus(QMenuBar):
     def _debug_menu(self, menu: QMenu, dock: InspectorDock) -> None:
         page, debug = self._page, self._page.debug
         self._add(menu, "Show or hide the &inspector", dock.toggle, "Ctrl+I")
-        self._add(menu, "Next &failed call", dock.next_failure, "F8", self._is_saved)
+        self._add(menu, "Next &failed call", lambda: dock.open().choose_next_failure(), "F8", self._is_saved)
         menu.addSeparator()
         self._add(menu, "&Run", partial(debug.proceed, "proceed"), "F5", lambda: page.chat.is_paused)
         self._add(menu, "S&tep", partial(debug.proceed, "step"), "F10", lambda: page.chat.is_paused)

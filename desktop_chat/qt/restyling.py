@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtGui import QExposeEvent, QRegion, QWindow
 from PySide6.QtWidgets import QApplication
 
 
@@ -23,7 +24,7 @@ class Restyling(QObject):
     def begin(self) -> None:
         """Starts over if it is under way."""
         self._left = [*self._steps]
-        for window in QApplication.topLevelWidgets():
+        for window in (*QApplication.topLevelWidgets(), *QApplication.topLevelWindows()):
             window.installEventFilter(self)
         self._next.start()
 
@@ -38,10 +39,17 @@ class Restyling(QObject):
             (self._next.start if self._left else self._next.stop)()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(watched, QWindow):
+            # As when the menu that made the change closes.
+            return event.type() == QEvent.Type.Expose and watched.isExposed()
         return event.type() == QEvent.Type.UpdateRequest
 
     def _paint_again(self) -> None:
-        for window in QApplication.topLevelWidgets():
+        """Qt asks once and then waits for its paint, so a request that was held back must be made good."""
+        for widget in QApplication.topLevelWidgets():
+            widget.removeEventFilter(self)
+            QApplication.postEvent(widget, QEvent(QEvent.Type.UpdateRequest))
+        for window in QApplication.topLevelWindows():
             window.removeEventFilter(self)
-            # Qt asks once and then waits for its paint, so a request that was held back must be made good.
-            QApplication.postEvent(window, QEvent(QEvent.Type.UpdateRequest))
+            if window.isExposed():
+                QApplication.postEvent(window, QExposeEvent(QRegion(0, 0, window.width(), window.height())))

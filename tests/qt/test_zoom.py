@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 from PySide6.QtCore import QEvent, QObject
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QExposeEvent, QRegion
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QTableView, QWidget
 
@@ -198,12 +198,13 @@ async def test_rows_that_are_kept_look_like_rows_made_anew(user, server, theme, 
 
 
 class Paints(QObject):
-    """The style sheet that each paint of a widget was made under."""
+    """The style sheet that each paint in a window was made under."""
 
-    def __init__(self, widget):
-        super().__init__(widget)
+    def __init__(self, window):
+        super().__init__(window)
         self.sheets = []
-        widget.installEventFilter(self)
+        for widget in filter(QWidget.isVisible, window.findChildren(QWidget)):
+            widget.installEventFilter(self)
 
     def eventFilter(self, watched, event):
         if event.type() == QEvent.Type.Paint:
@@ -214,8 +215,10 @@ class Paints(QObject):
 async def test_only_the_finished_look_is_painted_and_painting_goes_on(user, theme):
     await user.ask()
     await user.quiet()
-    paints = Paints(user.editor.viewport())
+    paints = Paints(user.window)
     theme.choose("dark")
+    # What a closing menu causes.
+    QApplication.sendEvent(user.window.windowHandle(), QExposeEvent(QRegion(user.window.rect())))
     await asyncio.sleep(0)
     theme.zoom_in()
     QTest.keyClicks(user.editor, "Typed meanwhile")

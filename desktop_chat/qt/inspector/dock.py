@@ -10,7 +10,6 @@ from desktop_chat.conversation.timeline import Key, Step
 from desktop_chat.qt.chat_page import ChatPage
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.zoom import scaled
-from desktop_chat.workspace.custody import ChatError
 
 if TYPE_CHECKING:
     from desktop_chat.qt.inspector.inspector import Inspector
@@ -114,13 +113,6 @@ class InspectorDock(QObject):
     def inspect(self, key: Key) -> None:
         self.open()
         self._follow_transcript(key)
-
-    def next_failure(self) -> None:
-        async def choose(inspector: "Inspector") -> None:
-            if not await inspector.choose_next_failure():
-                raise ChatError("No call on this branch has failed.")
-
-        self._tasks.start(choose(self.open()))
 
     def show_chat(self) -> None:
         self._page.transcript.mark_run(None)

@@ -14,7 +14,7 @@ from desktop_chat.qt import controls
 from desktop_chat.qt.inspector import parts, traffic
 from desktop_chat.qt.inspector.details import Details
 from desktop_chat.qt.inspector.problems import problems_page
-from desktop_chat.qt.inspector.steps import Steps
+from desktop_chat.qt.inspector.steps import LOADING, Steps
 from desktop_chat.qt.inspector.timeline import Timeline, title_of
 from desktop_chat.qt.inspector.tokens import tokens_page
 from desktop_chat.qt.keyboard import tab_in_reading_order
@@ -24,9 +24,9 @@ from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.viewer.state import ViewerState
 from desktop_chat.workspace import inspection
 from desktop_chat.workspace.chat import Chat
+from desktop_chat.workspace.custody import ChatError
 
 TABS = ("Timeline", "Request", "Response", "Changes", "Tokens", "Problems")
-LOADING = "Loading…"
 STATUSES = {
     "": "Any status",
     "failed": "Failed",
@@ -109,6 +109,7 @@ class Inspector(QFrame):
             self._selected = None
             self.timeline.scrollToBottom()
         self._chat, self._branch, self._requests, self._page_shows = chat, [], [], None
+        self._cancel("failure")
         self._steps.show_chat(chat)
         self._refresh()
         if self.filter.text():
@@ -135,18 +136,24 @@ class Inspector(QFrame):
         self.select(step.key)
         self.revealed.emit(step)
 
-    async def choose_next_failure(self) -> bool:
-        """Wraps around. Returns whether there is one."""
+    def choose_next_failure(self) -> None:
+        """Wraps around."""
+        self._start("failure", self._choose_next_failure())
+
+    async def _choose_next_failure(self) -> None:
         await self._steps.loaded()
+        if self._steps.why_unknown or not self.isVisible():
+            return
         keys = [step.key for step in self._branch]
         start = keys.index(self._selected) + 1 if self._selected in keys else 0
         ahead = (*self._branch[start:], *self._branch[:start])
-        if failure := next((step for step in ahead if step.kind == "call" and step.has_failed), None):
-            self.choose(failure)
-        return failure is not None
+        failure = next((step for step in ahead if step.kind == "call" and step.has_failed), None)
+        if failure is None:
+            raise ChatError("No call on this branch has failed.")
+        self.choose(failure)
 
     def _refresh(self) -> None:
-        if self._steps.are_loading:
+        if self._steps.why_unknown:
             self._show_page()
             return
         conversation = self._chat.conversation
@@ -183,9 +190,12 @@ class Inspector(QFrame):
         self._refresh()
 
     def _start(self, job: str, work: Coroutine[Any, Any, None]) -> None:
+        self._cancel(job)
+        self._jobs[job] = self._tasks.start(work)
+
+    def _cancel(self, job: str) -> None:
         if job in self._jobs:
             self._jobs[job].cancel()
-        self._jobs[job] = self._tasks.start(work)
 
     def _request_near(self, step: Step | None, *, answering: bool = False) -> Step | None:
         """A request itself; for a call, the one that asked for it or carried its result; else the last."""
@@ -199,9 +209,8 @@ class Inspector(QFrame):
         return next((r for r in reversed(requests[:first_later]) if r.reply == step.message), None)
 
     def _show_page(self) -> None:
-        tab, chat, step = TABS[self.tabs.currentIndex()], self._chat, self.selected
-        if self._steps.are_loading and not self._branch:
-            tab = LOADING
+        tab = self._steps.why_unknown or TABS[self.tabs.currentIndex()]
+        chat, step = self._chat, self.selected
         request = self._request_near(step)
         # A page is rebuilt only when what it shows has changed, so that it keeps its scroll position.
         subject = {
@@ -213,13 +222,12 @@ class Inspector(QFrame):
         if shows == self._page_shows:
             return
         self._page_shows = shows
-        if "page" in self._jobs:
-            self._jobs["page"].cancel()
+        self._cancel("page")
         self._stack.setCurrentIndex(tab != "Timeline")
         if tab == "Timeline":
             self._below.put(self._details(step))
-        elif tab == LOADING:
-            self._whole.put(parts.remark(LOADING))
+        elif self._steps.why_unknown:
+            self._whole.put(parts.remark(self._steps.why_unknown))
         elif tab == "Tokens":
             self._whole.put(tokens_page(chat, self._branch, list(self._steps.by_key.values())))
         elif tab == "Problems":

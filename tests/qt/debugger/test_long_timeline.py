@@ -9,6 +9,7 @@ from desktop_chat.qt.inspector.steps import MOST_READ_AT_ONCE
 from desktop_chat.store.records import ConversationRecords
 from desktop_chat.workspace import inspection
 from tests.support.debugging import weather
+from tests.support.driving import database
 from tests.support.long_chats import store_long_chat
 from tests.support.replies import Reply
 from tests.support.window import labels, until
@@ -24,6 +25,20 @@ def long(user, workspace, runner):
 
     runner.run(open_it())
     return user
+
+
+@pytest.fixture
+def may_return(monkeypatch):
+    """Steps that were read in the background arrive only while this is set."""
+    read, may_return = ConversationRecords.steps_in_thread, asyncio.Event()
+
+    async def slowly(records):
+        steps = await read(records)
+        await may_return.wait()
+        return steps
+
+    monkeypatch.setattr(ConversationRecords, "steps_in_thread", slowly)
+    return may_return
 
 
 async def listed(inspector):
@@ -84,15 +99,43 @@ async def test_leaving_meanwhile_shows_nothing_of_it(long):
     assert [step.key for step in await listed(inspector)] == [("request", 1)]
 
 
-async def test_a_turn_that_passes_meanwhile_is_not_undone(long, server, ran, monkeypatch):
-    read, may_return = ConversationRecords.steps_in_thread, asyncio.Event()
+@pytest.mark.parametrize("keys", [["F8"], ["F8", "Ctrl+I"]])
+async def test_a_failure_is_not_sought_in_the_next_conversation(
+    long, workspace, server, ran, may_return, keys
+):
+    server.script(Reply(weather("Atlantis")), Reply("No such place."))
+    await long.ask()
+    for key in keys:
+        await long.press(key)
+    long.window.navigator.open(await store_long_chat(workspace, 4))
+    may_return.set()
+    await long.tasks.finish()
+    assert long.window.banner.isHidden() and long.transcript.host.marked_run is None
 
-    async def slowly(records):
-        steps = await read(records)
-        await may_return.wait()
-        return steps
 
-    monkeypatch.setattr(ConversationRecords, "steps_in_thread", slowly)
+async def test_another_branch_is_listed_without_waiting_for_the_disk(long, may_return):
+    may_return.set()
+    inspector = long.window.dock.open()
+    await listed(inspector)
+    may_return.clear()
+    await long.chat.send("Another start", in_place_of=1)
+    await until(lambda: len(inspector.timeline.steps) == 1)
+    may_return.set()
+
+
+@pytest.mark.parametrize("rounds", [2, ROUNDS])
+async def test_a_damaged_step_is_named_and_not_taken_for_no_steps(user, workspace, rounds):
+    user.window.navigator.open(await store_long_chat(workspace, 4 * rounds))
+    with database(workspace.folder) as db:
+        db.execute("UPDATE runs SET step = '{bad' WHERE id = 1")
+        db.commit()
+    await user.drawn()
+    await user.press("F8")
+    await user.tasks.finish()
+    assert "is damaged" in labels(user.window.dock.inspector) and user.window.banner.isHidden()
+
+
+async def test_a_turn_that_passes_meanwhile_is_not_undone(long, server, ran, may_return):
     server.script(*(Reply(weather("Oslo")) for _ in range(4)), Reply("Sunny."))
     long.send("Go")
     await until(lambda: long.chat.conversation.last_attempt > 2 * ROUNDS)
