@@ -11,6 +11,7 @@ from desktop_chat.config.paths import resource
 from desktop_chat.qt import controls, theme
 from desktop_chat.qt.keyboard import PushButton
 from desktop_chat.qt.scroll_page import ScrollPage
+from desktop_chat.qt.stowable import Stowable
 from desktop_chat.qt.zoom import scaled
 
 SUGGESTIONS = (
@@ -108,7 +109,7 @@ class Welcome(QWidget):
         centred = controls.row(None, content, None, margins=(16, 0, 16, 0), spacing=0)
         centred.setStretch(1, 100)
         page = controls.holder(controls.column(None, centred, None, margins=(0, 8, 0, 8), spacing=0))
-        self.setLayout(controls.column(ScrollPage("Welcome", page)))
+        self.setLayout(controls.column(Stowable(ScrollPage("Welcome", page))))
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.FontChange:

@@ -27,6 +27,7 @@ from desktop_chat.qt.opener import Opener
 from desktop_chat.qt.restyling import Restyling
 from desktop_chat.qt.sidebar.sidebar import Sidebar
 from desktop_chat.qt.status_bar import StatusBar
+from desktop_chat.qt.stowable import Stowable
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.theme import Theme, style_sheet
 from desktop_chat.qt.toolbench.actions import ToolActions
@@ -80,8 +81,7 @@ class MainWindow(QMainWindow):
         self._arrangement.restore(workspace.store)
         self._restyling = Restyling(
             self,
-            # First, or the sheet would be applied to them too.
-            self.page.transcript.stock.clear,
+            self._put_away_the_hidden,
             self._take_style_sheet,
             self.page.transcript.restyle,
             self._restyle_the_rest,
@@ -136,6 +136,12 @@ class MainWindow(QMainWindow):
         self.tools.tools_changed.connect(self._refresh)
         self._tasks.failed.connect(self._tell)
         theme.changed.connect(self._restyling.begin)
+
+    def _put_away_the_hidden(self) -> None:
+        """Or the new sheet would be applied to them too."""
+        self.page.transcript.stock.clear()
+        for part in self.findChildren(Stowable):
+            part.stow_if_hidden()
 
     def _take_style_sheet(self) -> None:
         self.setStyleSheet(style_sheet())

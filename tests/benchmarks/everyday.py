@@ -108,7 +108,7 @@ def commands():
         *("Settings…", "Options…", "Spending…", "Backups…", "Tool bench", "From an MCP server…"),
         *("Add a breakpoint…", "Sample this turn's first request…", "Manual", "About Desktop Chat"),
         *("Zoom in", "Dark", "Compare branches…", "Replay with today's tools"),
-        *("Open a log…", "Show or hide the inspector", "Try the sample"),
+        *("Open a log…", "Show or hide the inspector", "Zoom out", "Try the sample"),
     )
 
     async def fill(workspace):

@@ -162,6 +162,48 @@ async def test_a_widget_made_after_zooming_matches_one_made_before(theme, user):
     assert [found[1:] for found in measures(earlier)] == [found[1:] for found in measures(later)]
 
 
+async def _toggle_inspector(user):
+    await user.press("Ctrl+I")
+    return user.window.dock.inspector
+
+
+async def _toggle_bench(user):
+    bench = user.window.tools.bench
+    bench.close() if bench and bench.isVisible() else user.window.tools.open_bench()
+    return user.window.tools.bench
+
+
+async def _toggle_welcome(user):
+    user.window.sidebar.step(1) if user.page.welcome.isVisible() else user.window.navigator.new_chat()
+    return user.page.welcome
+
+
+@pytest.mark.parametrize("toggle", [_toggle_inspector, _toggle_bench, _toggle_welcome])
+async def test_a_part_that_was_hidden_for_the_change_looks_like_one_that_was_shown(user, theme, toggle):
+    async def look(zoom, choice):
+        theme.set_zoom(zoom)
+        theme.choose(choice)
+        await user.drawn()
+
+    async def picture():
+        await user.quiet()
+        if focused := QApplication.focusWidget():
+            focused.clearFocus()
+        return part.grab().toImage()
+
+    user.window.resize(1600, 900)
+    await user.ask()
+    part = await toggle(user)
+    await look(1.25, "dark")
+    shown_meanwhile = await picture()
+    await look(1, "light")
+    await toggle(user)
+    await look(1.25, "dark")
+    assert len(part.findChildren(QWidget)) == 1
+    await toggle(user)
+    assert await picture() == shown_meanwhile
+
+
 async def test_an_open_panel_is_as_tall_after_zooming_as_one_opened_then(user, server, theme):
     def height():
         return user.cards[0].use.viewer.pages.editor.height()

@@ -20,6 +20,7 @@ from desktop_chat.qt.inspector.tokens import tokens_page
 from desktop_chat.qt.keyboard import tab_in_reading_order
 from desktop_chat.qt.scroll_page import ScrollPage
 from desktop_chat.qt.settings.fields import offer
+from desktop_chat.qt.stowable import Stowable
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.viewer.state import ViewerState
 from desktop_chat.workspace import inspection
@@ -91,7 +92,8 @@ class Inspector(QFrame):
         header = controls.frame("titlebar")
         header.setLayout(controls.row(self.tabs, margins=(8, 9, 6, 0)))
         self._stack = QStackedLayout()
-        self.setLayout(controls.column(header, self._stack, spacing=0))
+        content = controls.holder(controls.column(header, self._stack, spacing=0))
+        self.setLayout(controls.column(Stowable(content)))
         self._stack.addWidget(halves)
         self._stack.addWidget(self._whole)
 

@@ -21,6 +21,7 @@ from desktop_chat.conversation.wording import counted, one_line
 from desktop_chat.qt import controls, theme
 from desktop_chat.qt.flow import Flow
 from desktop_chat.qt.inspector import parts
+from desktop_chat.qt.stowable import Stowable
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.toolbench.tool_page import ToolPage
 from desktop_chat.workspace.sources import DefinitionEntry, FileEntry, ServerEntry, what_it_starts
@@ -145,7 +146,7 @@ class Bench(QDialog):
         layout = controls.row(side, self._pages, spacing=0)
         layout.setStretch(0, 1)
         layout.setStretch(1, 3)
-        self.setLayout(layout)
+        self.setLayout(controls.column(Stowable(controls.holder(layout))))
         controls.size_dialog(self, 1040, 640)
         self.refresh()
 
