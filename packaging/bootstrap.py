@@ -8,8 +8,8 @@ usage: python3 packaging/bootstrap.py run [ARGS]
 # Older Pythons must be able to parse this file to reach the message below: no newer syntax here.
 import sys
 
-if sys.version_info < (3, 11):  # noqa: UP036
-    sys.exit(f"Desktop Chat needs Python 3.11 or newer, and this is {sys.version.split()[0]}.")
+if sys.version_info < (3, 15):
+    sys.exit(f"Desktop Chat needs Python 3.15 or newer, and this is {sys.version.split()[0]}.")
 
 import hashlib
 import os
@@ -50,7 +50,7 @@ class Environment:
         return hashlib.sha256(repr((files, self.checkout, sys.version_info[:2])).encode()).hexdigest()
 
     def _create(self) -> None:
-        usable = self._succeeds("-c", "import sys; sys.exit(sys.version_info < (3, 11))")
+        usable = self._succeeds("-c", "import sys; sys.exit(sys.version_info < (3, 15))")
         if usable and self._succeeds("-m", "pip", "--version"):
             return
         system_packages.ensure_venv_module()

@@ -95,7 +95,7 @@ def tls_and_both_providers(smoke: Smoke, server: Any) -> None:
     ]
     for provider in ("anthropic", "bedrock"):
         results = smoke.loop(server, calls, "--provider", provider)
-        require(all(map(str.__contains__, results, ("42", "JST", "Academy Awards"))), results)
+        require(all(map(str.__contains__, results, ("42", "JST", "Academy Awards"), strict=True)), results)
         require(server.requests[-1].provider == provider, f"{provider} was not used")
     require(json.loads(smoke.run("list", "--json"))[0]["cost"] > 0, "No price was found")
     trusted = smoke.environment.pop("SSL_CERT_FILE")

@@ -80,8 +80,8 @@ def debian(system, lacking_libraries, monkeypatch):
 
 
 def test_old_python_gets_a_plain_message(monkeypatch):
-    with monkeypatch.context() as patch, pytest.raises(SystemExit, match=r"needs Python 3\.11 or newer"):
-        patch.setattr(sys, "version_info", (3, 10, 0))
+    with monkeypatch.context() as patch, pytest.raises(SystemExit, match=r"needs Python 3\.15 or newer"):
+        patch.setattr(sys, "version_info", (3, 14, 0))
         runpy.run_path(str(PACKAGING / "bootstrap.py"))
 
 

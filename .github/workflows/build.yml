@@ -27,14 +27,13 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-latest, windows-latest, macos-latest]
-        python: ["3.11", "3.13"]
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: ${{ matrix.python }}
+          python-version-file: .python-version
           cache: pip
           cache-dependency-path: packaging/requirements.txt
       - name: Tests and static checks
@@ -49,7 +48,7 @@ jobs:
     timeout-minutes: 60
     container:
       # A build runs only on systems at least as new as the one that made it.
-      image: python:3.13-bookworm
+      image: python:3.15-bookworm
       options: --privileged  # The trial mounts /proc in a root of its own.
     steps:
       - uses: actions/checkout@v5
@@ -85,7 +84,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.13"
+          python-version-file: .python-version
           cache: pip
           cache-dependency-path: packaging/requirements.txt
       # Before any secret is on the machine.

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Coroutine
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from desktop_chat.cli.terminal import BadInput, plain, say
-
-T = TypeVar("T")
 
 progress_option = click.option("--progress", is_flag=True, help="Print the share that is done, on stderr.")
 
@@ -104,7 +102,7 @@ def back_up_if_due() -> None:
         say(f"Warning: {error.message}")
 
 
-def _without_workspace(work: Callable[[Path], Coroutine[Any, Any, T]]) -> T:
+def _without_workspace[T](work: Callable[[Path], Coroutine[Any, Any, T]]) -> T:
     import asyncio
 
     from desktop_chat.config.paths import home_folder

@@ -38,7 +38,7 @@ def iso_time(timestamp: float) -> str:
     return datetime.fromtimestamp(timestamp).astimezone().isoformat(timespec="seconds")
 
 
-async def import_and_list(workspace: "Workspace", path: Path, *, as_json: bool, shows_progress: bool) -> None:
+async def import_and_list(workspace: Workspace, path: Path, *, as_json: bool, shows_progress: bool) -> None:
     from desktop_chat.workspace.import_process import PROGRESS_PREFIX
     from desktop_chat.workspace.importing import import_file
 
@@ -53,7 +53,7 @@ async def import_and_list(workspace: "Workspace", path: Path, *, as_json: bool, 
     print_summaries([summaries[id_] for id_ in ids], as_json=as_json)
 
 
-def print_summaries(summaries: "list[Summary]", *, as_json: bool) -> None:
+def print_summaries(summaries: list[Summary], *, as_json: bool) -> None:
     from msgspec.structs import asdict
 
     if as_json:

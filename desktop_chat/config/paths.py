@@ -35,10 +35,11 @@ def write_private(path: Path, content: str | bytes) -> None:
     target = path.resolve()
     try:
         with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-            with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
+            descriptor, name = tempfile.mkstemp(dir=folder)
+            with os.fdopen(descriptor, "wb") as file:
                 file.write(content.encode() if isinstance(content, str) else content)
                 file.flush()
                 os.fsync(file.fileno())
-            Path(file.name).replace(target)
+            Path(name).replace(target)
     except OSError as error:
         raise ConfigError(f"Could not save {path}: {error.strerror}.") from error

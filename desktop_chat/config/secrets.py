@@ -5,13 +5,11 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from desktop_chat.config.paths import ConfigError, write_private
-
-T = TypeVar("T")
 
 PATIENCE_SECONDS = 90.0
 """Time enough to type a password at the keychain's prompt."""
@@ -75,7 +73,7 @@ class Secrets:
             if after != before:
                 write_private(self._path, json.dumps(after, indent=2))
 
-    def _ask(self, call: Callable[[], T]) -> T:
+    def _ask[T](self, call: Callable[[], T]) -> T:
         """Nothing can interrupt a keychain that waits to be unlocked, so it gets a thread to be left in."""
         answer: Future[T] = Future()
 

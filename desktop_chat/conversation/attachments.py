@@ -57,7 +57,7 @@ class Rewrite(Struct, frozen=True):
 
 
 def attachments_of(message: Message) -> list[Attachment]:
-    return list(map(Attachment, message.labels, message.content))
+    return list(map(Attachment, message.labels, message.content, strict=False))
 
 
 def refusal(new: Sequence[Attachment], earlier: Iterable[Label], model: Model, provider: str) -> str | None:

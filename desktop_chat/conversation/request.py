@@ -42,7 +42,7 @@ class Request:
         )
         return {**self.body, "messages": messages[next(prompts, 0) :]}
 
-    def with_settings(self, settings: dict[str, Any]) -> "Request":
+    def with_settings(self, settings: dict[str, Any]) -> Request:
         content = {name: value for name, value in self.body.items() if name in _CONTENT}
         return replace(self, body=content | settings)
 

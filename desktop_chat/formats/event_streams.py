@@ -32,7 +32,7 @@ def _frames(raw: bytes) -> list[dict[str, Any]]:
         buffer.add_data(raw[start:end])
         try:
             frame = buffer.next()
-        except (StopIteration, ParserError):
+        except StopIteration, ParserError:
             return [*events, {"event": "(incomplete frame)", "data": repr(raw[start:])}]
         name = frame.headers.get(":event-type") or frame.headers.get(":exception-type")
         events.append({"event": name, "data": parsed(frame.payload.decode(errors="replace"))})
@@ -44,5 +44,5 @@ def parsed(text: str) -> Any:
     """JSON if it is, and otherwise the text."""
     try:
         return json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return text

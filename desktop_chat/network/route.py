@@ -48,7 +48,7 @@ class Route:
         proxy = system.get(parts.scheme) or system.get("all")
         return f"http://{proxy}" if proxy and "://" not in proxy else proxy
 
-    def ssl_context(self) -> "ssl.SSLContext":
+    def ssl_context(self) -> ssl.SSLContext:
         """Trusts the system's store, and the CA file as well. Reading them takes a while."""
         import ssl
 

@@ -52,7 +52,7 @@ class AnthropicProvider:
             ),
         )
 
-    async def stream(self, body: dict[str, Any], wire: Wire) -> AsyncGenerator[StreamEvent, None]:
+    async def stream(self, body: dict[str, Any], wire: Wire) -> AsyncGenerator[StreamEvent]:
         content = to_wire({**body, "stream": True})
         url = str(self._client.base_url.join("v1/messages"))
         wire.sent(url, {}, content)

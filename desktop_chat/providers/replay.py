@@ -25,7 +25,7 @@ class ReplayProvider:
         self.prompt: str = script["prompt"]
         self._replies: list[list[Block]] = script["replies"]
 
-    async def stream(self, body: dict[str, Any], wire: Wire) -> AsyncGenerator[StreamEvent, None]:
+    async def stream(self, body: dict[str, Any], wire: Wire) -> AsyncGenerator[StreamEvent]:
         wire.sent("replay:sample", {}, to_wire(body))
         wire.answered(200, {})
         played = sum(message["role"] == "assistant" for message in body["messages"])

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from html import escape
 from pathlib import Path
-from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt, QTimer, QUrl
 from PySide6.QtGui import QAction, QDesktopServices, QFont, QGuiApplication, QKeyEvent, QPainter, QPaintEvent
@@ -30,7 +29,6 @@ from desktop_chat.qt.keyboard import PushButton, ToolButton
 from desktop_chat.qt.lettering import draw_line
 from desktop_chat.qt.zoom import scaled
 
-Box = TypeVar("Box", bound=QBoxLayout)
 Margins = tuple[int, int, int, int]
 Item = QWidget | QLayout | None
 """None stretches."""
@@ -40,7 +38,7 @@ WINDOW_FRAME = QSize(16, 40)
 COPIED = "Copied"
 
 
-def _filled(box: Box, items: tuple[Item, ...], margins: Margins, spacing: int) -> Box:
+def _filled[Box: QBoxLayout](box: Box, items: tuple[Item, ...], margins: Margins, spacing: int) -> Box:
     box.setContentsMargins(*margins)
     box.setSpacing(spacing)
     for item in items:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 import msgspec
 from PySide6.QtCore import QLockFile
@@ -19,7 +19,6 @@ from PySide6.QtCore import QLockFile
 from desktop_chat.config.paths import ConfigError
 from desktop_chat.workspace.custody import ChatError
 
-T = TypeVar("T")
 Target = str | Path | bytes | None
 """A conversation's id, a log's path, a log's bytes, or nothing in particular."""
 
@@ -38,7 +37,7 @@ class Request(msgspec.Struct):
     token: str
 
     @classmethod
-    def of(cls, target: Target) -> "Request":
+    def of(cls, target: Target) -> Request:
         token = os.environ.get(ACTIVATION_TOKEN, "")
         if isinstance(target, Path):
             return cls("path", os.fsencode(target.absolute()), token)
@@ -137,7 +136,7 @@ def _deliver(path: Path, data: bytes) -> None:
     _once_free(partial(part.replace, path))
 
 
-def _once_free(use_file: Callable[[], T]) -> T:
+def _once_free[T](use_file: Callable[[], T]) -> T:
     """Windows refuses a file for the moment that the other process, or a virus scanner, has it open."""
     for _ in range(BUSY_TRIES):
         try:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QColor
@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QTableView
 from desktop_chat.qt import theme
 from desktop_chat.qt.zoom import scaled
 
-T = TypeVar("T")
 Index = QModelIndex | QPersistentModelIndex
 
 _Role = Qt.ItemDataRole
@@ -20,7 +19,7 @@ _LEFT, _RIGHT = (
 )
 
 
-class Rows(QAbstractTableModel, Generic[T]):
+class Rows[T](QAbstractTableModel):
     def __init__(
         self,
         headings: Sequence[str],

@@ -166,13 +166,13 @@ class MainWindow(QMainWindow):
         if not is_browsing or not chat.is_saved:
             self.page.composer.editor.setFocus()
 
-    def _open_hit(self, conversation_id: str, hit: "Hit | None") -> None:
+    def _open_hit(self, conversation_id: str, hit: Hit | None) -> None:
         if conversation_id == self.page.chat.id:
             self._show_hit(hit)
         else:
             self.navigator.open(conversation_id, partial(self._show_hit, hit))
 
-    def _show_hit(self, hit: "Hit | None") -> None:
+    def _show_hit(self, hit: Hit | None) -> None:
         self.banner.withdraw_passing_remark()
         try:
             if hit:

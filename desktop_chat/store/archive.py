@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import count, islice
 from threading import Event
-from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -24,7 +23,6 @@ from desktop_chat.store import bodies
 from desktop_chat.store.records import from_storage
 from desktop_chat.store.store import Store
 
-T = TypeVar("T")
 Progress = Callable[[float], None]
 
 BATCH = 500
@@ -68,7 +66,7 @@ class ArchiveStore(Store):
                 blobs={name.decode("latin-1"): packed(blobs[name]) for name in sorted(blobs)},
             )
 
-    def _all(self, id_: str, table: str, kind: type[T]) -> list[T]:
+    def _all[T](self, id_: str, table: str, kind: type[T]) -> list[T]:
         rows = self._database.read(f"SELECT record FROM {table} WHERE conversation = ? ORDER BY id", id_)
         return [from_storage(record, kind) for (record,) in rows]
 

@@ -73,7 +73,7 @@ class BackupFolder:
             if match := _NAME.fullmatch(path.name):
                 try:
                     made, size = datetime.fromisoformat(match[1]), path.stat().st_size
-                except (ValueError, FileNotFoundError):
+                except ValueError, FileNotFoundError:
                     continue  # Not a date, or another process has just removed it.
                 found.append(Backup(made, path, size, bool(match[2])))
         return sorted(found, reverse=True)

@@ -4,11 +4,8 @@ import sqlite3
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 from desktop_chat.store.database import Change, Database
-
-T = TypeVar("T")
 
 DATABASE = "conversations.db"
 NEXT_UNINDEXED = """SELECT number, id, indexed_up_to, title FROM search_scopes
@@ -29,7 +26,7 @@ class Catalogue:
     def has_unindexed(self) -> bool:
         return bool(self._database.read(NEXT_UNINDEXED))
 
-    def query(self, query: Callable[[sqlite3.Connection], T]) -> T:
+    def query[T](self, query: Callable[[sqlite3.Connection], T]) -> T:
         return self._database.query(query)
 
     def change_now(self, change: Change) -> None:

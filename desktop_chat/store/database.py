@@ -10,14 +10,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from desktop_chat.store.schema import is_current, migrate
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
 
-T = TypeVar("T")
 Change = Callable[[sqlite3.Connection], object]
 
 
@@ -44,7 +43,7 @@ class Database:
             self._connections = connections.pop_all()
 
     @cached_property
-    def _thread(self) -> "Executor":
+    def _thread(self) -> Executor:
         from concurrent.futures import ThreadPoolExecutor
 
         # Entered last, so it ends before the connections close.
@@ -88,12 +87,12 @@ class Database:
         finally:
             self._reader.rollback()
 
-    def query(self, query: Callable[[sqlite3.Connection], T]) -> T:
+    def query[T](self, query: Callable[[sqlite3.Connection], T]) -> T:
         """Blocks."""
         with self._explained("read"):
             return query(self._reader)
 
-    async def read_in_thread(self, query: Callable[[sqlite3.Connection], T]) -> T:
+    async def read_in_thread[T](self, query: Callable[[sqlite3.Connection], T]) -> T:
         import asyncio
 
         with self._explained("read"):
@@ -106,7 +105,7 @@ class Database:
     def queue_sql(self, sql: str, parameters: Sequence[object]) -> None:
         self.queue(lambda db: db.execute(sql, parameters))
 
-    def begin_commit(self) -> "Future[sqlite3.Error | None]":
+    def begin_commit(self) -> Future[sqlite3.Error | None]:
         """Saves what is queued. After a failure such as a full disk, the next commit tries it again."""
         changes, self._queued = self._queued, []
         return self._thread.submit(self._write, changes)

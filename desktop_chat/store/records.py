@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -23,8 +23,6 @@ from desktop_chat.conversation.tree import Conversation, Summary
 from desktop_chat.store import bodies
 from desktop_chat.store.database import Database, StoreError
 from desktop_chat.store.large_json import PIECE_BYTES, decode_in_pieces
-
-T = TypeVar("T")
 
 SUMMARY_COLUMNS = "id, title, updated, status, calls, failed_calls, problems, cost, unpriced, is_pinned"
 _RUNS = "SELECT record FROM runs WHERE conversation = ? AND message = ? ORDER BY id"
@@ -44,7 +42,7 @@ def _damage_explained() -> Iterator[None]:
         raise StoreError(f"A saved record of this conversation is damaged: {error}.") from error
 
 
-def from_storage(data: bytes | str, kind: type[T]) -> T:
+def from_storage[T](data: bytes | str, kind: type[T]) -> T:
     with _damage_explained():
         try:
             return msgspec.json.decode(data, type=kind)
@@ -53,7 +51,7 @@ def from_storage(data: bytes | str, kind: type[T]) -> T:
             return msgspec.convert(json.loads(data), kind, str_keys=True)
 
 
-def _from_storage_gently(data: bytes, kind: type[T]) -> T:
+def _from_storage_gently[T](data: bytes, kind: type[T]) -> T:
     """For a thread. One call that decodes a large record would hold the GIL, and freeze the window."""
     if len(data) > PIECE_BYTES:
         # `from_storage` reads what this cannot, or says what is wrong.
@@ -130,7 +128,7 @@ class ConversationRecords:
         with _damage_explained():
             return from_storage(zlib.decompress(data), Setup)
 
-    def note(self, name: str, kind: type[T]) -> T | None:
+    def note[T](self, name: str, kind: type[T]) -> T | None:
         """Something that a front end keeps with the conversation."""
         rows = self._read("SELECT value FROM notes WHERE conversation = ? AND name = ?", name)
         return from_storage(rows[0][0], kind) if rows else None

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from desktop_chat.conversation.jsontext import to_storage
 from desktop_chat.conversation.tree import Summary
@@ -16,7 +16,6 @@ from desktop_chat.store.records import SUMMARY_COLUMNS, ConversationRecords, fro
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-T = TypeVar("T")
 
 UNDO_SECONDS = 24 * 3600
 """How long a deleted conversation outlives a window that crashed before it could purge it."""
@@ -30,7 +29,7 @@ class Store(Catalogue):
     def records(self, conversation_id: str) -> ConversationRecords:
         return ConversationRecords(self._database, conversation_id)
 
-    def lock(self, conversation_id: str) -> "BaseFileLock":
+    def lock(self, conversation_id: str) -> BaseFileLock:
         """The OS lock that a process holds while it changes a conversation's history."""
         from filelock import FileLock
 
@@ -67,7 +66,7 @@ class Store(Catalogue):
         self._database.queue_sql("INSERT OR REPLACE INTO state VALUES (?, ?)", (name, to_storage(value)))
         await self._database.commit()
 
-    def queue_state_change(self, name: str, kind: type[T], change: Callable[[T], object]) -> None:
+    def queue_state_change[T](self, name: str, kind: type[T], change: Callable[[T], object]) -> None:
         """Reads, changes and writes the value in the next commit, so no other process's change is lost."""
 
         def apply(db: sqlite3.Connection) -> None:

@@ -2,15 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from threading import Event
-from typing import TypeVar
 
 from desktop_chat.conversation.jsontext import well_formed
 from desktop_chat.conversation.wording import counted, one_line
 from desktop_chat.store.archive import Progress
 from desktop_chat.store.database import StoreError
 from desktop_chat.workspace.custody import ChatError
-
-T = TypeVar("T")
 
 
 class Batch:
@@ -19,7 +16,7 @@ class Batch:
         self._failures: list[str] = []
         self._abandoned, self._progress = abandoned, progress
 
-    def run(self, named_items: Sequence[tuple[str, T]], work: Callable[[T, Progress], str]) -> None:
+    def run[T](self, named_items: Sequence[tuple[str, T]], work: Callable[[T, Progress], str]) -> None:
         """`work` returns a conversation's id, and may report its own share."""
         done = 0
 

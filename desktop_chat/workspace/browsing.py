@@ -17,7 +17,7 @@ def headings(folder: Path) -> list[tuple[str, float, str]]:
         return catalogue.headings()
 
 
-def current_summaries(folder: Path) -> "list[Summary]":
+def current_summaries(folder: Path) -> list[Summary]:
     """Newest first. After recovery, or a conversation whose process died would be listed as running."""
     from desktop_chat.store.store import Store
 
@@ -39,7 +39,7 @@ async def _recover(folder: Path) -> None:
         await workspace.close()
 
 
-def search_all(folder: Path, query: str, limit: int, on_long_wait: Callable[[], None]) -> "list[Result]":
+def search_all(folder: Path, query: str, limit: int, on_long_wait: Callable[[], None]) -> list[Result]:
     from desktop_chat.store.search import search
     from desktop_chat.workspace.hits import results_of
 

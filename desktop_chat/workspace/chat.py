@@ -40,7 +40,7 @@ class Chat:
         accounts: Accounts,
         toolbox: Toolbox,
         source: Conversation | str,
-        emit: Callable[["Chat", Event], None],
+        emit: Callable[[Chat, Event], None],
     ) -> None:
         """`source` is a new conversation, or the id of a stored one."""
         self.id = source if isinstance(source, str) else source.id

@@ -30,7 +30,7 @@ class ChatError(Exception):
 
 
 class Custody:
-    def __init__(self, journal: Journal, make_lock: Callable[[], "BaseFileLock"], *, is_saved: bool) -> None:
+    def __init__(self, journal: Journal, make_lock: Callable[[], BaseFileLock], *, is_saved: bool) -> None:
         self.is_saved = is_saved
         self.problem: Notice | None = None
         """What went wrong outside the conversation's own records."""
@@ -73,7 +73,7 @@ class Custody:
                 raise ChatError("This conversation was deleted.")
             self._reload_if_stale()
             close_interrupted(self._journal)
-        except (ChatError, StoreError):
+        except ChatError, StoreError:
             self._lock.release()
             raise
 

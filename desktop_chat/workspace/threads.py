@@ -3,12 +3,9 @@
 import asyncio
 from collections.abc import Callable
 from threading import Event
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-async def in_thread(work: Callable[[Event], T]) -> T:
+async def in_thread[T](work: Callable[[Event], T]) -> T:
     """`work` is given an event that is set once nobody waits for it."""
     abandoned = Event()
     try:

@@ -40,7 +40,7 @@ class Workspace:
         self._closing = ExitStack()
 
     @cached_property
-    def searcher(self) -> "Searcher":
+    def searcher(self) -> Searcher:
         from desktop_chat.workspace.searching import Searcher
 
         return self._closing.enter_context(closing(Searcher(self.folder)))

@@ -6,7 +6,7 @@ from typing import Any, Callable
 
 from .conversion import convert
 from .docstrings import parse_docstring
-from .hints import Field, resolve
+from .hints import Field, resolve, signature_of
 from .schemas import Schemas
 
 
@@ -14,7 +14,7 @@ class Function:
     def __init__(self, function: Callable) -> None:
         self._function = function
         namespace = getattr(inspect.unwrap(function), "__globals__", {})
-        self._parameters = list(inspect.signature(function).parameters.values())
+        self._parameters = list(signature_of(function).parameters.values())
         self._fields = {
             each.name: Field(resolve(each.annotation, namespace), each.default is each.empty, each.default)
             for each in self._parameters

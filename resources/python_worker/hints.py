@@ -7,6 +7,7 @@ import inspect
 import sys
 import types
 import typing
+from functools import partial
 from typing import Any, NamedTuple, Optional, Union
 
 from .failures import log
@@ -33,12 +34,10 @@ class Hint(NamedTuple):
 
 def resolve(hint: Any, namespace: dict, within: tuple = ()) -> Hint:
     """Evaluates strings and strips wrappers, at every depth. What cannot be told is Any."""
-    if isinstance(hint, typing.ForwardRef):
-        hint = hint.__forward_arg__
     if hint is NO_DEFAULT or any(hint is outer for outer in within):
         return Hint(Any)
     inner = (*within, hint)
-    if isinstance(hint, str):
+    if isinstance(hint, (str, typing.ForwardRef)):
         return resolve(_evaluate(hint, namespace), namespace, inner)
     if type(hint).__name__ == "TypeAliasType":
         return resolve(hint.__value__, namespace, inner)
@@ -55,6 +54,19 @@ def resolve(hint: Any, namespace: dict, within: tuple = ()) -> Hint:
         return Hint(typing.Literal, arguments)
     kind = Union if kind in _UNIONS else type(None) if kind is None else kind
     return Hint(kind, tuple(resolve(each, namespace, inner) for each in arguments))
+
+
+# From Python 3.14 a hint needs no quotes to name what does not exist, and reading it as usual would raise.
+if sys.version_info >= (3, 14):
+    from annotationlib import Format, get_annotations
+
+    signature_of = partial(inspect.signature, annotation_format=Format.FORWARDREF)
+    _hints_of = partial(get_annotations, format=Format.FORWARDREF)
+else:
+    signature_of = inspect.signature
+
+    def _hints_of(kind: type) -> dict:
+        return getattr(kind, "__annotations__", {})
 
 
 def is_a(hint: Hint, base: Any) -> bool:
@@ -91,7 +103,7 @@ def fields_of(hint: Hint) -> Optional[dict[str, Field]]:
             each.name: _dataclass_field(each, namespace) for each in dataclasses.fields(kind) if each.init
         }
     if hasattr(kind, "__required_keys__"):
-        hints = {name: resolve(each, namespace) for name, each in kind.__annotations__.items()}
+        hints = {name: resolve(each, namespace) for name, each in _hints_of(kind).items()}
         # The class cannot see a Required or NotRequired that is inside a string.
         stated = {"Required": True, "NotRequired": False}
         return {
@@ -99,7 +111,7 @@ def fields_of(hint: Hint) -> Optional[dict[str, Field]]:
             for name, each in hints.items()
         }
     if hasattr(kind, "_field_defaults"):
-        hints, defaults = getattr(kind, "__annotations__", {}), kind._field_defaults
+        hints, defaults = _hints_of(kind), kind._field_defaults
         return {
             name: Field(
                 resolve(hints.get(name, Any), namespace), name not in defaults, defaults.get(name, NO_DEFAULT)
@@ -126,8 +138,11 @@ class _SpellOutUnions(ast.NodeTransformer):
         return ast.Subscript(ast.Name("_Union", ast.Load()), options, ast.Load())
 
 
-def _evaluate(text: str, namespace: dict) -> Any:
+def _evaluate(hint: Any, namespace: dict) -> Any:
+    text = getattr(hint, "__forward_arg__", hint)
     try:
+        if hasattr(hint, "evaluate"):
+            return hint.evaluate(globals=namespace)
         tree = ast.fix_missing_locations(_SpellOutUnions().visit(ast.parse(text, mode="eval")))
         return eval(compile(tree, "<hint>", "eval"), namespace, {"_Union": Union})
     except (NameError, AttributeError, SyntaxError, TypeError) as error:

@@ -54,7 +54,7 @@ class _Tunnel(socketserver.StreamRequestHandler):
                 socket.create_connection(proxy.upstream) as server,
             ):
                 _relay(client, server)
-        except (ssl.SSLError, ConnectionError):
+        except ssl.SSLError, ConnectionError:
             # A client that does not trust this authority hangs up, which is what some tests expect.
             return
 

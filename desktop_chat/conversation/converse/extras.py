@@ -24,7 +24,7 @@ def read_losslessly(original: Json, read: Callable[[Json], Json], write: Callabl
     try:
         ours = read(original)
         return with_extras(ours, write(ours), original)
-    except (LookupError, TypeError, ValueError, AttributeError):
+    except LookupError, TypeError, ValueError, AttributeError:
         # A malformed item is kept as it is too, for a check to point at.
         return wrapped(original)
 

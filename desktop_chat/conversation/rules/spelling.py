@@ -23,7 +23,7 @@ class Spelling:
     other_settings: frozenset[str]
 
     @property
-    def other(self) -> "Spelling":
+    def other(self) -> Spelling:
         return ANTHROPIC if self.is_converse else CONVERSE
 
     def is_legal_name(self, name: object) -> bool:

@@ -23,7 +23,7 @@ def is_message_line(line: object) -> bool:
 class _Turn:
     """One user line, or all the lines of one reply together with the lines that answer its calls."""
 
-    def __init__(self, line: Json, parent: "_Turn | None") -> None:
+    def __init__(self, line: Json, parent: _Turn | None) -> None:
         self.lines = [line]
         self.results: list[Json] = []
         self.parent = parent

@@ -8,7 +8,6 @@ from desktop_chat.conversation.jsontext import MAX_NESTING
 from desktop_chat.formats.reading.errors import TOO_DEEP, TextFault
 
 # The possessive quantifiers never backtrack, which keeps time linear and memory flat.
-# They hold no lookahead, which Debian 12's Python 3.11.2 gets wrong there.
 _TOKEN = re.compile(
     r"""(?:\s++|\#[^\n]*+)*+(?:
       (?P<mark>[][{}(),:])

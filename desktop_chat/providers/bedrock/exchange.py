@@ -28,7 +28,7 @@ from desktop_chat.providers.protocol import Wire
 from desktop_chat.providers.redaction import Redactor, without_secrets
 from desktop_chat.providers.unstreamed import events_of
 
-_current: ContextVar["Exchange"] = ContextVar("exchange")
+_current: ContextVar[Exchange] = ContextVar("exchange")
 
 
 def put_body(params: dict[str, Any], **_: object) -> None:

@@ -5,9 +5,7 @@ import threading
 from collections import deque
 from collections.abc import AsyncGenerator, Callable, Iterable
 from contextvars import ContextVar
-from typing import Any, Generic, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 BATCH = 200
 """After this many items the loop gets a turn, however many are waiting."""
@@ -19,7 +17,7 @@ class StoppedError(Exception):
     """Ends the thread of a job that nobody listens to any more."""
 
 
-class Job(Generic[T]):
+class Job[T]:
     """One piece of work. Its items, its calls and its failure reach the loop in their order."""
 
     def __init__(self) -> None:
@@ -32,7 +30,7 @@ class Job(Generic[T]):
         self._taken = 0
         self._interrupt: Callable[[], None] | None = None
 
-    async def run(self, work: Callable[[], Iterable[T]]) -> AsyncGenerator[T, None]:
+    async def run(self, work: Callable[[], Iterable[T]]) -> AsyncGenerator[T]:
         # A daemon, as nothing can interrupt a name look-up, and quitting must not wait for one.
         threading.Thread(target=self._work, args=(work,), name="bedrock", daemon=True).start()
         try:

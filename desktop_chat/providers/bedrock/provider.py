@@ -5,7 +5,7 @@ import logging
 import socket
 from collections.abc import AsyncGenerator, Callable, Iterable, Iterator
 from contextlib import aclosing
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 import urllib3
@@ -29,7 +29,6 @@ from desktop_chat.providers.redaction import hide_in_error
 
 __all__ = ["Access", "BedrockProvider"]
 
-T = TypeVar("T")
 
 CHECK_SECONDS = 60
 
@@ -44,7 +43,7 @@ class BedrockProvider:
         self._unstreamed: set[str] = set()
         """The models for which streaming was refused."""
 
-    async def stream(self, body: dict[str, Any], wire: Wire) -> AsyncGenerator[StreamEvent, None]:
+    async def stream(self, body: dict[str, Any], wire: Wire) -> AsyncGenerator[StreamEvent]:
         streams = body["model"] not in self._unstreamed
         secrets: list[str] = []
 
@@ -97,7 +96,7 @@ class BedrockProvider:
         if "message_stop" not in kinds:
             raise RequestError("The server's answer held no complete reply.", "", Remedy.SETTINGS)
 
-    async def _run(self, work: Callable[[Clients], Iterable[T]]) -> AsyncGenerator[T, None]:
+    async def _run[T](self, work: Callable[[Clients], Iterable[T]]) -> AsyncGenerator[T]:
         clients = self._clients
         try:
             async with aclosing(Job[T]().run(lambda: self._explained(work, clients))) as items:
@@ -109,7 +108,7 @@ class BedrockProvider:
                 self._clients = Clients(self._access, self._transport)
             raise
 
-    def _explained(self, work: Callable[[Clients], Iterable[T]], clients: Clients) -> Iterator[T]:
+    def _explained[T](self, work: Callable[[Clients], Iterable[T]], clients: Clients) -> Iterator[T]:
         try:
             yield from work(clients)
         except UnreachableError as error:

@@ -23,7 +23,7 @@ class PauseDraft(Struct):
     _first: dict[Mode, str] = {}
 
     @classmethod
-    def of(cls, run: Run, fragment: str | None) -> "PauseDraft":
+    def of(cls, run: Run, fragment: str | None) -> PauseDraft:
         is_unreadable = fragment is not None and not run.has_edited_arguments
         texts: dict[Mode, str] = {
             "arguments": str(fragment) if is_unreadable else jsontext.pretty(run.arguments),

@@ -32,7 +32,7 @@ class InspectorDock(QObject):
         page.transcript.host.inspect_requested.connect(self.inspect)
 
     @property
-    def _visible(self) -> "Inspector | None":
+    def _visible(self) -> Inspector | None:
         return self.inspector if self.inspector and not self.inspector.isHidden() else None
 
     @property
@@ -40,7 +40,7 @@ class InspectorDock(QObject):
         """0 while it is closed."""
         return self._visible.width() if self._visible else 0
 
-    def open(self, wanted_width: int = 0) -> "Inspector":
+    def open(self, wanted_width: int = 0) -> Inspector:
         if self._visible:
             return self._visible
         self._width = wanted_width or self._width
@@ -76,7 +76,7 @@ class InspectorDock(QObject):
         if self._overlaps:
             self.toggle()
 
-    def prepare(self) -> "Inspector":
+    def prepare(self) -> Inspector:
         self.inspector = self.inspector or self._build()
         return self.inspector
 
@@ -96,7 +96,7 @@ class InspectorDock(QObject):
         if self.hides_sidebar and (sidebar := self._columns.widget(0)):
             sidebar.setVisible(is_shown)
 
-    def _build(self) -> "Inspector":
+    def _build(self) -> Inspector:
         from desktop_chat.qt.inspector.inspector import Inspector
 
         page = self._page

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
@@ -17,10 +16,10 @@ from desktop_chat.qt.inspector.timeline import title_of
 from desktop_chat.qt.table import Rows, table_of
 from desktop_chat.workspace.chat import Chat
 
-T = TypeVar("T")
 
-
-def _table(name: str, headings: list[str], items: Sequence[T], cells: Callable[[T], list[str]]) -> QTableView:
+def _table[T](
+    name: str, headings: list[str], items: Sequence[T], cells: Callable[[T], list[str]]
+) -> QTableView:
     rows = Rows(headings, cells, has_numbers=True)
     rows.show(items)
     table = table_of(rows, name)

@@ -73,7 +73,7 @@ class Documents(QObject):
         self._lexers: dict[str, Lexer | None] = {}
 
     @cached_property
-    def _parser(self) -> "Parser":
+    def _parser(self) -> Parser:
         from desktop_chat.qt.markdown.html import Parser
 
         return Parser()
@@ -158,7 +158,7 @@ class Documents(QObject):
         return highlighted(code, lexer)
 
     async def _load_lexer(self, language: str) -> None:
-        def load() -> "Lexer | None":
+        def load() -> Lexer | None:
             from desktop_chat.qt.markdown.code import load_lexer
 
             return load_lexer(language)

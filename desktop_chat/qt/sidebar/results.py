@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 
 class Item(NamedTuple):
-    result: "Result"
-    hit: "Hit | None"
+    result: Result
+    hit: Hit | None
     """What choosing it shows."""
     caption: str
     """Empty for a conversation's own row."""
@@ -32,7 +32,7 @@ class ResultList(QAbstractListModel):
         self.query = ""
         self.items: list[Item] = []
 
-    def set_results(self, query: str, results: "list[Result]") -> None:
+    def set_results(self, query: str, results: list[Result]) -> None:
         from desktop_chat.workspace.hits import KIND_NAMES
 
         items = []

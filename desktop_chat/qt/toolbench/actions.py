@@ -90,7 +90,7 @@ class ToolActions(QObject):
     def _parent(self) -> QWidget:
         return self.bench if self.bench and self.bench.isActiveWindow() else self._dialog_parent
 
-    def _open(self, dialog: "SourceDialog") -> None:
+    def _open(self, dialog: SourceDialog) -> None:
         dialog.accepted.connect(lambda: self.open_bench(dialog.added[0].key))
         controls.open_dialog(dialog)
 

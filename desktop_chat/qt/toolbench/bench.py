@@ -47,7 +47,7 @@ def _state(slot: Slot) -> str:
 
 
 class SourcePage(QWidget):
-    def __init__(self, slot: Slot, bench: "Bench") -> None:
+    def __init__(self, slot: Slot, bench: Bench) -> None:
         super().__init__()
         self.slot = slot
         entry = slot.entry

@@ -54,12 +54,12 @@ class Panel(QWidget):
             self._layout.addWidget(self.body)
             self.body.show()
 
-    def _viewer_for(self, payload: Payload, key: str) -> "Viewer":
+    def _viewer_for(self, payload: Payload, key: str) -> Viewer:
         from desktop_chat.qt.viewer.viewer import Viewer
 
         return Viewer(payload, self._host.panels.viewer(key), self._host.tasks)
 
-    def view(self, payload: Payload, *buttons: QWidget) -> "Viewer":
+    def view(self, payload: Payload, *buttons: QWidget) -> Viewer:
         """The viewer for a body that is being built."""
         self.viewer = self._viewer_for(payload, self.key)
         for button in buttons:

@@ -1,7 +1,5 @@
 """What every row's widget shares."""
 
-from typing import Generic, TypeVar
-
 from PySide6.QtCore import QEvent, QObject, QPointF, Signal
 from PySide6.QtGui import QColor, QPainter, Qt
 from PySide6.QtWidgets import QAbstractButton, QLayout, QWidget
@@ -10,8 +8,6 @@ from desktop_chat.qt.markdown.documents import Documents
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.transcript.rows import Panels, Row
 from desktop_chat.qt.zoom import level
-
-R = TypeVar("R", bound=Row)
 
 
 class RowHost(QObject):
@@ -53,7 +49,7 @@ class RowHost(QObject):
         self.panel_toggled.emit(key)
 
 
-class RowWidget(QWidget, Generic[R]):
+class RowWidget[R: Row](QWidget):
     def __init__(self, row: R, host: RowHost, parent: QWidget) -> None:
         super().__init__(parent)
         self.row = row
@@ -91,7 +87,7 @@ class RowWidget(QWidget, Generic[R]):
         return []
 
 
-class BoxedRow(RowWidget[R]):
+class BoxedRow[R: Row](RowWidget[R]):
     """Made of other widgets, in a layout."""
 
     def _lay_out(self, width: int) -> int:

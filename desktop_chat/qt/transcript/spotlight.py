@@ -51,7 +51,7 @@ class Spotlight:
         )
         self._view.viewport().update()
 
-    def show(self, passage: "Passage", query: str, occurrence: int) -> None:
+    def show(self, passage: Passage, query: str, occurrence: int) -> None:
         self._begin(query)
         rows = self._rows_of(passage)
         if not rows:
@@ -66,7 +66,7 @@ class Spotlight:
         elif not self._show_in_text(rows, occurrence):
             self._mark(place, first)
 
-    def _rows_of(self, passage: "Passage") -> list[tuple[Place, Row]]:
+    def _rows_of(self, passage: Passage) -> list[tuple[Place, Row]]:
         model = self._view.model
         if model is None:
             return []
@@ -101,7 +101,7 @@ class Spotlight:
         self._host.marked_key = row.key
         self._view.bring_into_view(place)
 
-    def _show_in_panel(self, place: Place, row: CallRow, passage: "Passage", occurrence: int) -> None:
+    def _show_in_panel(self, place: Place, row: CallRow, passage: Passage, occurrence: int) -> None:
         is_result = passage.kind == "result" and row.is_call
         key = f"{row.key}/{'result' if is_result else 'use'}"
         if passage.kind == "call":

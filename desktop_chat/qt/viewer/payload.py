@@ -120,7 +120,7 @@ class ContentPayload(Payload):
             if len(self._plain) > LARGE:
                 return msgspec.json.decode(self._plain, type=msgspec.Raw)
             return jsontext.parse(self._plain)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return self._content
 
     @property

@@ -119,7 +119,7 @@ class TextPages(QWidget):
         self.setLayout(self._layout)
 
     @cached_property
-    def _footer(self) -> "_Footer":
+    def _footer(self) -> _Footer:
         """Made on first use, as most texts are short."""
         footer = _Footer(self._expand, lambda by: self._show(self._reading.page + by))
         self._layout.addWidget(footer)

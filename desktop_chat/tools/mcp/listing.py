@@ -58,7 +58,7 @@ async def listen_for_changes(client: Client, stale: asyncio.Event, log: Callable
                     stale.set()
         except ListenNotSupportedError:
             return
-        except (SubscriptionLost, ConnectionClosedError):
+        except SubscriptionLost, ConnectionClosedError:
             log("The stream of changes to the tool list broke off.")
         except MCPError as error:
             log(f"Changes to the tool list will not be noticed: {error}")

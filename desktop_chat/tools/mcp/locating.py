@@ -38,7 +38,7 @@ def locate(config: ServerConfig) -> Program:
         raise ServerError(f"The server's working folder {folder} does not exist.")
     is_path = Path(config.command).name != config.command
     wanted = str(folder / Path(config.command).expanduser()) if is_path else config.command
-    found = _which(wanted, env["PATH"])
+    found = shutil.which(wanted, path=env["PATH"])
     if not found:
         hint = " Give its arguments separately." if " " in config.command else ""
         if is_path:
@@ -46,12 +46,6 @@ def locate(config: ServerConfig) -> Program:
         places = env["PATH"].replace(os.pathsep, ", ")
         raise ServerError(f"The command {wanted} was not found.{hint} Looked in: {places}")
     return Program([found, *config.args], env, str(folder) if config.cwd else None)
-
-
-def _which(command: str, path: str) -> str | None:
-    # Before 3.12, which() adds no extension to a command that has a folder.
-    endings = (".exe", ".cmd", ".bat", "") if sys.platform == "win32" else ("",)
-    return next(filter(None, (shutil.which(command + ending, path=path) for ending in endings)), None)
 
 
 def _search_path() -> str:

@@ -42,7 +42,7 @@ def _is_same_media(value: object, blocks: list[Block]) -> bool:
 def _json_or_text(text: str) -> object:
     try:
         return json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return text
 
 

@@ -150,5 +150,5 @@ def _parse(line: str) -> SessionMessage | None:
         return SessionMessage(
             jsonrpc_message_adapter.validate_json(clean.encode(errors="replace"), by_name=False)
         )
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None

@@ -70,6 +70,35 @@ async def test_hints_give_the_schema_and_the_argument_types(files, header):
     assert received == {name: expected for name, (_, expected) in SENT_AND_RECEIVED.items()}
 
 
+async def test_hints_may_name_what_is_defined_later_or_only_for_a_type_checker(files):
+    source = await files.load("""
+        from dataclasses import dataclass
+        from typing import TYPE_CHECKING, NamedTuple, TypedDict
+        lazy from datetime import date
+        if TYPE_CHECKING:
+            from elsewhere import Missing
+
+        class Place(TypedDict):
+            unknown: Missing
+            day: date
+
+        class Pair(NamedTuple):
+            unknown: Missing
+
+        @dataclass
+        class Node:
+            rest: list[int] | Node
+
+        def deferred(unknown: Missing, count: int, place: Place, pair: Pair, node: Node):
+            return repr([unknown, count, place["day"], pair, node])
+    """)
+    properties = tool(source, "deferred").input_schema["properties"]
+    assert (properties["unknown"], properties["count"]) == ({}, {"type": "integer"})
+    place, node = {"unknown": 2, "day": "2027-01-02"}, {"rest": {"rest": [4]}}
+    received = await call(source, "deferred", unknown=0, count=1, place=place, pair={"unknown": 3}, node=node)
+    assert received == f"[0, 1, {DAY}, Pair(unknown=3), Node(rest=Node(rest=[4]))]"
+
+
 async def test_pydantic_models(files):
     source = await files.load("""
         from typing import Annotated
