@@ -6,13 +6,13 @@ import sys
 from pathlib import Path
 
 from desktop_chat.collector import collector_paused
+lazy from desktop_chat.cli.commands import cli
+lazy from desktop_chat.qt.application import run
 
 
 def open_window(target: str | Path | bytes | None = None) -> int:
     # Searching the modules for garbage would delay the first paint. The event loop collects by itself.
     with collector_paused():
-        from desktop_chat.qt.application import run
-
         return run(target)
 
 
@@ -22,8 +22,6 @@ def main() -> None:
     # A command is soon over. Searching its modules for garbage, again and again and at the exit, is a waste.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    from desktop_chat.cli.commands import cli
-
     # On Windows, click would expand wildcards and variables even in a quoted prompt, and send the values.
     cli(prog_name="desktop-chat", obj=open_window, windows_expand_args=False)
 

@@ -1,12 +1,22 @@
-"""The commands for backups and for exporting everything. Each imports what it needs when it runs."""
+"""The commands for backups and for exporting everything."""
 
 from collections.abc import Callable, Coroutine
 from pathlib import Path
 from typing import Any
+lazy import asyncio
 
 import click
 
 from desktop_chat.cli.terminal import BadInput, plain, say
+lazy from desktop_chat.cli.listing import print_summaries
+lazy from desktop_chat.cli.opening import opened_workspace
+lazy from desktop_chat.config.paths import home_folder
+lazy from desktop_chat.conversation.wording import counted, size
+lazy from desktop_chat.workspace import backups, restoring
+lazy from desktop_chat.workspace.backups import back_up, list_backups
+lazy from desktop_chat.workspace.errors import EXPECTED_ERRORS
+lazy from desktop_chat.workspace.everything import export_everything
+lazy from desktop_chat.workspace.import_process import PROGRESS_PREFIX
 
 progress_option = click.option("--progress", is_flag=True, help="Print the share that is done, on stderr.")
 
@@ -15,10 +25,6 @@ progress_option = click.option("--progress", is_flag=True, help="Print the share
 @click.option("--list", "lists", is_flag=True, help="List the backups, newest first.")
 def backup(lists: bool) -> None:
     """Back up all conversations now, unless nothing has changed."""
-    from desktop_chat.cli.opening import opened_workspace
-    from desktop_chat.conversation.wording import size
-    from desktop_chat.workspace.backups import back_up, list_backups
-
     if lists:
         for each in _without_workspace(list_backups):
             print(f"{each.path.name}  {each.when}  {size(each.size)}")
@@ -50,10 +56,6 @@ def restore(
     progress: bool,
 ) -> None:
     """Bring conversations back from a backup. Nothing is overwritten."""
-    from desktop_chat.cli.listing import print_summaries
-    from desktop_chat.cli.opening import opened_workspace
-    from desktop_chat.workspace import backups, restoring
-
     if [bool(ids), lists, everything, damaged].count(True) != 1:
         raise click.UsageError("Give IDs, or one of --list, --all and --damaged.")
     chosen = _without_workspace(
@@ -81,10 +83,6 @@ def restore(
 
 
 def export_all(output: str, *, shows_progress: bool) -> None:
-    from desktop_chat.cli.opening import opened_workspace
-    from desktop_chat.conversation.wording import counted
-    from desktop_chat.workspace.everything import export_everything
-
     if output == "-":
         raise click.UsageError("--all needs -o FILE.")
     with opened_workspace() as (runner, workspace):
@@ -94,8 +92,6 @@ def export_all(output: str, *, shows_progress: bool) -> None:
 
 def back_up_if_due() -> None:
     """For the end of a command that has done its work, so a failure is only a warning."""
-    from desktop_chat.workspace import backups
-
     try:
         _without_workspace(backups.back_up_if_due)
     except BadInput as error:
@@ -103,11 +99,6 @@ def back_up_if_due() -> None:
 
 
 def _without_workspace[T](work: Callable[[Path], Coroutine[Any, Any, T]]) -> T:
-    import asyncio
-
-    from desktop_chat.config.paths import home_folder
-    from desktop_chat.workspace.errors import EXPECTED_ERRORS
-
     try:
         return asyncio.run(work(home_folder()))
     except (*EXPECTED_ERRORS, OSError) as error:
@@ -115,6 +106,4 @@ def _without_workspace[T](work: Callable[[Path], Coroutine[Any, Any, T]]) -> T:
 
 
 def _teller(shows_progress: bool) -> Callable[[float], None]:
-    from desktop_chat.workspace.import_process import PROGRESS_PREFIX
-
     return lambda share: say(f"{PROGRESS_PREFIX}{share:.3f}") if shows_progress else None

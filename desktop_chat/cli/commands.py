@@ -1,4 +1,4 @@
-"""The commands and their arguments. Each imports what it needs when it runs, so `--help` is instant."""
+"""The commands and their arguments. Their work is imported lazily, so `--help` is instant."""
 
 import io
 import sys
@@ -10,6 +10,14 @@ import click
 
 from desktop_chat import __version__
 from desktop_chat.cli import backups
+lazy from desktop_chat.cli import listing, replaying, talking
+lazy from desktop_chat.cli.checking import check_file
+lazy from desktop_chat.cli.listing import import_and_list
+lazy from desktop_chat.cli.opening import opened_workspace
+lazy from desktop_chat.cli.searching import search_and_print
+lazy from desktop_chat.cli.terminal import safe_json
+lazy from desktop_chat.config.paths import write_private
+lazy from desktop_chat.workspace.exports import export_text
 
 Command = Callable[..., None]
 
@@ -132,9 +140,6 @@ def open_conversation(open_window: Callable[[str | Path | bytes], int], target: 
 @click.option("--progress", is_flag=True, help="Print the share that is stored, on stderr.")
 def import_conversations(path: Path, as_json: bool, progress: bool) -> None:
     """Store a log or an archive as conversations. FILE may be - for standard input."""
-    from desktop_chat.cli.listing import import_and_list
-    from desktop_chat.cli.opening import opened_workspace
-
     with opened_workspace() as (runner, workspace):
         runner.run(import_and_list(workspace, path, as_json=as_json, shows_progress=progress))
 
@@ -145,8 +150,6 @@ def import_conversations(path: Path, as_json: bool, progress: bool) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print the problems as JSON.")
 def check(path: Path, fix: bool, as_json: bool) -> None:
     """Say why the API would reject a log, or what an API error means. FILE may be - for standard input."""
-    from desktop_chat.cli.checking import check_file
-
     sys.exit(check_file(path, fix=fix, as_json=as_json))
 
 
@@ -155,9 +158,6 @@ def check(path: Path, fix: bool, as_json: bool) -> None:
 @_turn_options
 def ask(text: str, conversation_id: str | None, **flags: Any) -> None:
     """Take one turn: the answer on stdout, tool activity on stderr. TEXT may be - for standard input."""
-    from desktop_chat.cli import talking
-    from desktop_chat.cli.opening import opened_workspace
-
     text = sys.stdin.read() if text == "-" else text
     with opened_workspace() as (runner, workspace):
         conversation = runner.run(talking.prepare(workspace, conversation_id, flags))
@@ -170,9 +170,6 @@ def ask(text: str, conversation_id: str | None, **flags: Any) -> None:
 @_turn_options
 def chat(conversation_id: str | None, **flags: Any) -> None:
     """Talk turn after turn, until you leave."""
-    from desktop_chat.cli import talking
-    from desktop_chat.cli.opening import opened_workspace
-
     with opened_workspace() as (runner, workspace):
         conversation = runner.run(talking.prepare(workspace, conversation_id, flags))
         answered = talking.converse(runner, workspace, conversation)
@@ -184,8 +181,6 @@ def chat(conversation_id: str | None, **flags: Any) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print a list of objects.")
 def list_conversations(as_json: bool) -> None:
     """List conversations, newest first."""
-    from desktop_chat.cli import listing
-
     listing.list_conversations(as_json=as_json)
 
 
@@ -202,8 +197,6 @@ def list_conversations(as_json: bool) -> None:
 )
 def search(words: tuple[str, ...], as_json: bool, limit: int) -> None:
     """Find text, tool names, arguments and results in all conversations, whatever their case and accents."""
-    from desktop_chat.cli.searching import search_and_print
-
     search_and_print(" ".join(words), limit, as_json=as_json)
 
 
@@ -231,11 +224,6 @@ def export(
     request: int | None,
 ) -> None:
     """Print a conversation as a request body, HTTP traffic, Markdown, a script or an archive."""
-    from desktop_chat.cli.opening import opened_workspace
-    from desktop_chat.cli.terminal import safe_json
-    from desktop_chat.config.paths import write_private
-    from desktop_chat.workspace.exports import export_text
-
     if everything == (conversation_id is not None):
         raise click.UsageError("Give either an ID or --all.")
     if conversation_id is None:
@@ -262,9 +250,6 @@ def export(
 @_options(*_MODEL_OPTIONS, *_TOOL_OPTIONS)
 def replay(source: str, live: bool, count: int | None, **flags: Any) -> None:
     """Run the recorded calls against today's tools, and report each result that changed."""
-    from desktop_chat.cli import replaying
-    from desktop_chat.cli.opening import opened_workspace
-
     if count and not live:
         raise click.UsageError("-n needs --live.")
     with opened_workspace() as (runner, workspace):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from desktop_chat.cli.terminal import BadInput, plain
+lazy from desktop_chat.workspace.errors import EXPECTED_ERRORS
 
 
 @contextmanager
@@ -12,10 +13,5 @@ def explained() -> Iterator[None]:
         yield
     except BrokenPipeError:
         raise  # click ends quietly on this one.
-    except Exception as error:
-        # Only now, as a command that succeeds may need none of the modules that these come from.
-        from desktop_chat.workspace.errors import EXPECTED_ERRORS
-
-        if isinstance(error, (*EXPECTED_ERRORS, OSError)):
-            raise BadInput(plain(str(error))) from error
-        raise
+    except (*EXPECTED_ERRORS, OSError) as error:
+        raise BadInput(plain(str(error))) from error

@@ -5,17 +5,18 @@ from collections.abc import Iterable
 from datetime import datetime
 from itertools import starmap
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy from msgspec.structs import asdict
 
 from desktop_chat.cli.failures import explained
 from desktop_chat.cli.terminal import print_json, say, write
 from desktop_chat.collector import collector_paused
 from desktop_chat.config.paths import home_folder
 from desktop_chat.workspace.browsing import current_summaries, headings
-
-if TYPE_CHECKING:
-    from desktop_chat.conversation.tree import Summary
-    from desktop_chat.workspace.workspace import Workspace
+lazy from desktop_chat.conversation.tree import Summary
+lazy from desktop_chat.workspace.import_process import PROGRESS_PREFIX
+lazy from desktop_chat.workspace.importing import import_file
+lazy from desktop_chat.workspace.workspace import Workspace
 
 
 def list_conversations(*, as_json: bool) -> None:
@@ -39,9 +40,6 @@ def iso_time(timestamp: float) -> str:
 
 
 async def import_and_list(workspace: Workspace, path: Path, *, as_json: bool, shows_progress: bool) -> None:
-    from desktop_chat.workspace.import_process import PROGRESS_PREFIX
-    from desktop_chat.workspace.importing import import_file
-
     def tell(share: float) -> None:
         if shows_progress:
             say(f"{PROGRESS_PREFIX}{share:.3f}")
@@ -54,8 +52,6 @@ async def import_and_list(workspace: Workspace, path: Path, *, as_json: bool, sh
 
 
 def print_summaries(summaries: list[Summary], *, as_json: bool) -> None:
-    from msgspec.structs import asdict
-
     if as_json:
         print_json([{**asdict(item), "updated": iso_time(item.updated)} for item in summaries])
     else:

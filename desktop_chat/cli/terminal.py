@@ -6,6 +6,8 @@ from typing import TextIO
 
 import click
 
+lazy from desktop_chat.conversation.jsontext import pretty
+
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -24,8 +26,6 @@ def safe_json(text: str) -> str:
 
 
 def print_json(value: object) -> None:
-    from desktop_chat.conversation.jsontext import pretty
-
     print(safe_json(pretty(value)))
 
 

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+lazy import tempfile
 
 import platformdirs
 
@@ -30,8 +31,6 @@ def resource(name: str) -> Path:
 
 def write_private(path: Path, content: str | bytes) -> None:
     """Replaces the file in one step, so a crash leaves the old content or the new."""
-    import tempfile  # Late, as the commands that only read must start quickly.
-
     target = path.resolve()
     try:
         with tempfile.TemporaryDirectory(dir=target.parent) as folder:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+lazy import keyring
 
 from desktop_chat.config.paths import ConfigError, write_private
 
@@ -48,16 +49,12 @@ class Secrets:
         return "Keys are kept in the system keychain."
 
     def get(self, account: str) -> str:
-        import keyring
-
         if secret := self._read_file().get(account):
             return secret
         return self._ask(lambda: (_has_keychain() and keyring.get_password(SERVICE, account)) or "")
 
     def set(self, account: str, secret: str) -> None:
         """An empty secret removes the entry."""
-        import keyring
-
         self._read_file()  # A damaged one must fail before the keychain is changed.
         has_keychain = self._ask(_has_keychain)
         goes_to_file = not has_keychain or len(secret) > LONGEST_IN_KEYCHAIN
@@ -101,7 +98,5 @@ class Secrets:
 
 
 def _has_keychain() -> bool:
-    import keyring
-
     # keyring rates secure back ends 1 or higher.
     return bool(keyring.get_keyring().priority >= 1)

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Struct
+lazy import tomlkit
 
 from desktop_chat.config.paths import ConfigError, write_private
 from desktop_chat.config.profiles import RESERVED_NAMES, Profile, origin_of
@@ -73,8 +74,6 @@ class SettingsFile:
             return self._change(edit)
 
     def _change(self, edit: Callable[[Settings], Settings]) -> Settings:
-        import tomlkit
-
         text = self._read()
         old = self._parse(text)
         new = edit(old)

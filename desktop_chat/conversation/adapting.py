@@ -5,6 +5,8 @@ import re
 from collections.abc import Container
 from typing import Any, NamedTuple
 
+lazy from desktop_chat.conversation.validation import fault_in
+
 MAX_NAME = 64
 _COMBINERS = ("allOf", "anyOf", "oneOf")
 _SCHEMA_MAPS = ("properties", "patternProperties", "$defs", "definitions", "dependentSchemas")
@@ -44,8 +46,6 @@ def free_name(wanted: str, source: str, taken: Container[str]) -> str:
 
 def adapt(original: dict[str, Any]) -> Adapted:
     """May take a few milliseconds."""
-    from desktop_chat.conversation.validation import fault_in
-
     try:
         schema, notes = _cleaned(original), []
         if combined := [name for name in (*_COMBINERS, "$ref") if name in schema]:

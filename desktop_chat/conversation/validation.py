@@ -7,6 +7,7 @@ from typing import Any
 from jsonschema import Draft202012Validator, ValidationError, validators
 from jsonschema.exceptions import best_match
 from referencing import Registry
+lazy import regex
 
 from desktop_chat.conversation.wording import one_line
 
@@ -16,8 +17,6 @@ PATTERN_SECONDS = 0.5
 
 def _matches(pattern: str, text: str) -> bool:
     """Python's own `re` has no time limit, and holds the GIL while it backtracks."""
-    import regex  # Late, as few schemas have a pattern.
-
     return regex.search(pattern, text, timeout=PATTERN_SECONDS, concurrent=True) is not None
 
 

@@ -4,6 +4,8 @@ import json
 import re
 from typing import Any
 
+lazy from botocore.eventstream import EventStreamBuffer, ParserError
+
 
 def events_in(raw: bytes, content_type: str) -> list[dict[str, Any]] | None:
     """None if the response is no stream. A frame that was cut off comes last, as what is left of it."""
@@ -21,8 +23,6 @@ def events_in(raw: bytes, content_type: str) -> list[dict[str, Any]] | None:
 
 
 def _frames(raw: bytes) -> list[dict[str, Any]]:
-    from botocore.eventstream import EventStreamBuffer, ParserError
-
     events: list[dict[str, Any]] = []
     start = 0
     while start < len(raw):

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+lazy from markdown_it import MarkdownIt
+
 from desktop_chat.conversation.blocks import Block, is_server_result
 from desktop_chat.conversation.citations import Citations
 from desktop_chat.conversation.jsontext import pretty, well_formed
@@ -82,8 +84,6 @@ def _fenced(text: str, language: str = "text") -> str:
 
 def _prose(text: str) -> str:
     """Keeps its Markdown, unless that would bring in HTML or run on into what follows."""
-    from markdown_it import MarkdownIt
-
     parser = MarkdownIt("commonmark", {"html": False}).enable("table")
     lines = _visible(text).split("\n")
     blocks = [token.map for token in parser.parse("\n".join(lines)) if token.type in ("fence", "code_block")]

@@ -14,6 +14,7 @@ from desktop_chat.conversation.request import Request
 from desktop_chat.loop.journal import Journal
 from desktop_chat.loop.recording import Recording
 from desktop_chat.providers.protocol import Provider
+lazy from desktop_chat.conversation.rules import check
 
 RETRY_WAITS = (0.5, 1.0, 2.0, 4.0)
 LONGEST_RETRY_WAIT = 120.0
@@ -56,8 +57,6 @@ def begin_recording(journal: Journal, backend: Backend, request: Request, **fiel
 
 
 def _problems_in(request: Request) -> list[Problem]:
-    from desktop_chat.conversation.rules import check
-
     # Only the whole request gives a problem its right path.
     return check(request.unproven_part) and check(request.body)
 

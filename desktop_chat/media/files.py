@@ -8,6 +8,7 @@ from pathlib import Path
 
 import charset_normalizer
 from PIL import Image, ImageOps, UnidentifiedImageError
+lazy import pypdfium2
 
 from desktop_chat.conversation import wording
 from desktop_chat.conversation.attachments import MAX_TOTAL_BYTES, Attachment
@@ -73,8 +74,6 @@ def _image(name: str, original: bytes) -> Attachment:
 
 
 def _pdf(name: str, data: bytes) -> Attachment:
-    import pypdfium2
-
     _require_within(name, len(data), MAX_TOTAL_BYTES)
     try:
         with _pdfium, pypdfium2.PdfDocument(data) as document:

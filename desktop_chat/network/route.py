@@ -4,11 +4,12 @@ import ipaddress
 import os
 import re
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote, urlsplit
+lazy import ssl
+lazy import urllib.request
 
-if TYPE_CHECKING:
-    import ssl
+lazy import truststore
 
 DIRECT = "none"
 _CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "AWS_CA_BUNDLE")
@@ -29,8 +30,6 @@ class Route:
 
     def proxy_for(self, url: str) -> str | None:
         """The proxy's URL, login included."""
-        import urllib.request
-
         parts = urlsplit(url)
         host, place = parts.hostname or "", parts.netloc
         if self.proxy == DIRECT or _is_listed(host, place, self.bypass):
@@ -50,10 +49,6 @@ class Route:
 
     def ssl_context(self) -> ssl.SSLContext:
         """Trusts the system's store, and the CA file as well. Reading them takes a while."""
-        import ssl
-
-        import truststore
-
         context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         named = [self.ca_file] if self.ca_file else filter(None, map(os.environ.get, _CA_VARIABLES))
         for path in dict.fromkeys(named):

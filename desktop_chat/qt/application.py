@@ -32,6 +32,8 @@ from desktop_chat.workspace.desk import Desk
 from desktop_chat.workspace.errors import EXPECTED_ERRORS
 from desktop_chat.workspace.logs import start_logging
 from desktop_chat.workspace.workspace import Workspace
+lazy from desktop_chat.qt.backups.rescue import tell_and_offer_backup
+lazy from desktop_chat.qt.quitting import save_or_ask
 
 DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 GIL_SWITCH_SECONDS = 0.0001
@@ -86,8 +88,6 @@ def run(target: Target = None) -> int:
             if isinstance(error, ChatError):
                 return 2
             problem = str(error)
-        from desktop_chat.qt.backups.rescue import tell_and_offer_backup
-
         with qt_runner(app()) as runner:
             if not runner.run(tell_and_offer_backup(problem)):
                 return 2
@@ -123,8 +123,6 @@ async def _main(app: Application, folder: Path, inbox: Inbox, target: Target) ->
         await window.closing.wait()
         notifier.stop()
         await window.save()
-        from desktop_chat.qt.quitting import save_or_ask
-
         is_loss_accepted = not await save_or_ask(workspace, window.page.chat, window, insisted)
         window.hide()
     finally:

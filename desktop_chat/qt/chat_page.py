@@ -21,6 +21,9 @@ from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.custody import ChatError
 from desktop_chat.workspace.permission import reached_limit
 from desktop_chat.workspace.workspace import Workspace
+lazy from desktop_chat.qt.settings.options_dialog import OptionsDialog
+lazy from desktop_chat.qt.spending import SpendingDialog
+lazy from desktop_chat.workspace.log_import import repair
 
 ROOMY_WIDTH = 520
 NARROWEST = 400
@@ -123,8 +126,6 @@ class ChatPage(QWidget):
         self.finding.show_hit(term, message_id, position)
 
     def open_spending(self) -> None:
-        from desktop_chat.qt.spending import SpendingDialog
-
         dialog = SpendingDialog(self._workspace, self._tasks, self)
         dialog.accepted.connect(self._follow_limits)
         controls.open_dialog(dialog)
@@ -155,8 +156,6 @@ class ChatPage(QWidget):
         self._fit_header()
 
     def open_options(self, retried_reply: int | None = None) -> None:
-        from desktop_chat.qt.settings.options_dialog import OptionsDialog
-
         dialog = OptionsDialog(self.chat, self._workspace, self._tasks, self, retried_reply)
         controls.open_dialog(dialog)
 
@@ -205,8 +204,6 @@ class ChatPage(QWidget):
             case Remedy.GO_BACK:
                 chat.show_branch(chat.conversation.head)
             case Remedy.REPAIR:
-                from desktop_chat.workspace.log_import import repair
-
                 repair(chat)
                 self.problems_requested.emit()
             case Remedy.PROBLEMS:

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Literal
+lazy import ctypes
 
 import msgspec
 from PySide6.QtCore import QLockFile
@@ -149,7 +150,5 @@ def _once_free[T](use_file: Callable[[], T]) -> T:
 def _yield_foreground() -> None:
     """Windows lets a process come forward only by leave of the one that the user has just started."""
     if sys.platform == "win32":
-        import ctypes
-
         any_process = -1
         ctypes.windll.user32.AllowSetForegroundWindow(any_process)

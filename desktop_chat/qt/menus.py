@@ -27,6 +27,9 @@ from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.theme import Theme
 from desktop_chat.qt.toolbench.actions import ToolActions
 from desktop_chat.workspace.workspace import Workspace
+lazy from desktop_chat.qt.about import show_about
+lazy from desktop_chat.qt.manual import Manual
+lazy from desktop_chat.workspace.exports import FORMATS, export_file
 
 Keys = QKeySequence.StandardKey
 THEMES: dict[ThemeChoice, str] = {"system": "Follow the &system", "light": "&Light", "dark": "&Dark"}
@@ -272,26 +275,18 @@ class Menus(QMenuBar):
         self._add(menu, "&About Desktop Chat", self._about).setMenuRole(QAction.MenuRole.AboutRole)
 
     def _manual(self) -> None:
-        from desktop_chat.qt.manual import Manual
-
         controls.open_dialog(Manual(self._tasks, self.window()))
 
     def _about(self) -> None:
-        from desktop_chat.qt.about import show_about
-
         show_about(self.window(), self._tasks)
 
     def _fill_exports(self, menu: QMenu) -> None:
         """On first use, as the formats would slow the launch."""
-        from desktop_chat.workspace.exports import FORMATS
-
         if menu.isEmpty():
             for name, kind in FORMATS.items():
                 self._add(menu, f"{kind.title}…", partial(self._export, name))
 
     def _export(self, format_name: str) -> None:
-        from desktop_chat.workspace.exports import FORMATS, export_file
-
         chat_id = self._page.chat.id
         title, suffix, _ = FORMATS[format_name]
 

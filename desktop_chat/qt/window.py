@@ -3,7 +3,6 @@
 import asyncio
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtGui import QCloseEvent, QResizeEvent
@@ -36,9 +35,8 @@ from desktop_chat.workspace.custody import ChatError
 from desktop_chat.workspace.desk import Desk
 from desktop_chat.workspace.logs import log_path
 from desktop_chat.workspace.workspace import Workspace
-
-if TYPE_CHECKING:
-    from desktop_chat.workspace.hits import Hit
+lazy from desktop_chat.qt.settings.settings_dialog import SettingsDialog
+lazy from desktop_chat.workspace.hits import Hit
 
 INDEX_AFTER_MILLISECONDS = 2000
 
@@ -228,8 +226,6 @@ class MainWindow(QMainWindow):
         menu.popup(card.mapToGlobal(card.rect().center()))
 
     def open_settings(self, preset: Profile | None = None, *, mends_turn: bool = False) -> None:
-        from desktop_chat.qt.settings.settings_dialog import SettingsDialog
-
         self._reload_settings()
         dialog = SettingsDialog(self._workspace.accounts, self._tasks, self)
         if preset:

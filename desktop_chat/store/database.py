@@ -1,6 +1,6 @@
 """The SQLite file. Reads happen where they are asked for; writes happen in order on one thread.
 
-What only writing needs is imported late: it would be a third of the time of a command that only reads.
+What only writing needs is imported lazily: it would be a third of the time of a command that only reads.
 """
 
 import os
@@ -10,12 +10,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy import asyncio
+lazy import shutil
+lazy from concurrent.futures import Executor, Future, ThreadPoolExecutor
+
+lazy from filelock import FileLock
 
 from desktop_chat.store.schema import is_current, migrate
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor, Future
 
 Change = Callable[[sqlite3.Connection], object]
 
@@ -34,8 +36,6 @@ class Database:
                 path.touch(mode=0o600)
             self._writer = connections.enter_context(closing(self._connect()))
             if not is_current(self._writer):
-                from filelock import FileLock
-
                 # SQLite does not wait for others when it turns WAL on.
                 with FileLock(path.with_suffix(".lock"), mode=0o600):
                     migrate(self._writer, path)
@@ -44,8 +44,6 @@ class Database:
 
     @cached_property
     def _thread(self) -> Executor:
-        from concurrent.futures import ThreadPoolExecutor
-
         # Entered last, so it ends before the connections close.
         return self._connections.enter_context(ThreadPoolExecutor(1, thread_name_prefix="store"))
 
@@ -63,8 +61,6 @@ class Database:
 
     def _cause(self, error: Exception) -> str:
         """SQLite calls both of these “disk I/O error” or “unable to open database file”."""
-        import shutil
-
         folder = self.path.parent
         if isinstance(error, sqlite3.OperationalError) and folder.is_dir():
             if not os.access(folder, os.W_OK):
@@ -93,8 +89,6 @@ class Database:
             return query(self._reader)
 
     async def read_in_thread[T](self, query: Callable[[sqlite3.Connection], T]) -> T:
-        import asyncio
-
         with self._explained("read"):
             return await asyncio.wrap_future(self._thread.submit(query, self._writer))
 
@@ -120,8 +114,6 @@ class Database:
                 raise error
 
     async def commit(self) -> None:
-        import asyncio
-
         saving = asyncio.wrap_future(self.begin_commit())
         # Waiting this way lets the write finish even if the caller is cancelled.
         await asyncio.wait([saving])

@@ -3,6 +3,8 @@
 import sqlite3
 from pathlib import Path
 
+lazy from desktop_chat.store.backup_folder import back_up_before_upgrade
+
 APPLICATION_ID = 0x44436874
 
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
@@ -90,8 +92,6 @@ def migrate(db: sqlite3.Connection, path: Path) -> None:
     if version == len(MIGRATIONS):
         return
     if version:
-        from desktop_chat.store.backup_folder import back_up_before_upgrade
-
         back_up_before_upgrade(db, path.parent)
     db.execute("PRAGMA journal_mode = WAL")
     with db:

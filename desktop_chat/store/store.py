@@ -6,16 +6,14 @@ import time
 from collections.abc import Callable
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from filelock import BaseFileLock, FileLock
 
 from desktop_chat.conversation.jsontext import to_storage
 from desktop_chat.conversation.tree import Summary
 from desktop_chat.store.catalogue import Catalogue
 from desktop_chat.store.records import SUMMARY_COLUMNS, ConversationRecords, from_storage, summary_from
-
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
-
 
 UNDO_SECONDS = 24 * 3600
 """How long a deleted conversation outlives a window that crashed before it could purge it."""
@@ -31,8 +29,6 @@ class Store(Catalogue):
 
     def lock(self, conversation_id: str) -> BaseFileLock:
         """The OS lock that a process holds while it changes a conversation's history."""
-        from filelock import FileLock
-
         return FileLock(
             self._locks / f"{conversation_id}.lock", mode=0o600, blocking=False, thread_local=False
         )

@@ -4,6 +4,7 @@ import asyncio
 from typing import Any
 
 from desktop_chat.conversation.wording import one_line
+lazy from desktop_chat.conversation.validation import violations
 
 FAULTY_SCHEMA = "the schema is faulty"
 
@@ -17,7 +18,5 @@ async def schema_problems(schema: dict[str, Any], arguments: Any) -> list[str]:
 
 
 def _violations(schema: dict[str, Any], arguments: Any) -> list[str]:
-    # Imported here, in a thread, as jsonschema takes a tenth of a second to load.
-    from desktop_chat.conversation.validation import violations
-
+    """Names the lazy import in the thread, as jsonschema takes a tenth of a second to load."""
     return violations(schema, arguments)

@@ -8,6 +8,7 @@ from desktop_chat.conversation.jsontext import to_wire
 from desktop_chat.conversation.runs import Run
 from desktop_chat.conversation.wording import one_line
 from desktop_chat.tools.protocol import Blocks
+lazy from desktop_chat.media.images import fit_image
 
 MAX_SENT_CHARACTERS = 100_000
 MAX_LOG_CHARACTERS = 100_000
@@ -67,8 +68,6 @@ def fit_for_model(returned: list[Block]) -> tuple[list[Block], list[str]]:
             sent.append(text_block(text[: max(room, 0)]) | mark)
             room -= len(text)
         elif kind == "image":
-            from desktop_chat.media.images import fit_image
-
             sent.append(fit_image(block))
             if sent[-1] != block:
                 changes.append("An image was changed to fit the API's limits.")

@@ -30,6 +30,7 @@ from desktop_chat.providers.protocol import Provider
 from desktop_chat.providers.replay import SCRIPTED_MODEL, ReplayProvider
 from desktop_chat.store.store import Store
 from desktop_chat.workspace import preload
+lazy from desktop_chat.providers.prices import cost_of
 
 
 class Accounts:
@@ -257,8 +258,6 @@ async def load_prices() -> None:
 def _price(provider: str, model: str, usage: Usage) -> float | None:
     if provider == "replay":
         return None
-    from desktop_chat.providers.prices import cost_of
-
     return cost_of(provider, model, usage)
 
 

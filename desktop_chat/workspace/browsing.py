@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
+lazy import asyncio
 
 from desktop_chat.store.catalogue import Catalogue
-
-if TYPE_CHECKING:
-    from desktop_chat.conversation.tree import Summary
-    from desktop_chat.workspace.hits import Result
+lazy from desktop_chat.conversation.tree import Summary
+lazy from desktop_chat.store.indexing import index_some
+lazy from desktop_chat.store.search import search
+lazy from desktop_chat.store.store import Store
+lazy from desktop_chat.workspace.hits import Result, results_of
+lazy from desktop_chat.workspace.workspace import Workspace
 
 
 def headings(folder: Path) -> list[tuple[str, float, str]]:
@@ -19,19 +21,13 @@ def headings(folder: Path) -> list[tuple[str, float, str]]:
 
 def current_summaries(folder: Path) -> list[Summary]:
     """Newest first. After recovery, or a conversation whose process died would be listed as running."""
-    from desktop_chat.store.store import Store
-
     with closing(Store(folder)) as store:
         if store.running_ids():
-            import asyncio
-
             asyncio.run(_recover(folder))
         return sorted(store.summaries(), key=lambda summary: -summary.updated)
 
 
 async def _recover(folder: Path) -> None:
-    from desktop_chat.workspace.workspace import Workspace
-
     workspace = Workspace(folder)
     try:
         workspace.recover()
@@ -40,14 +36,9 @@ async def _recover(folder: Path) -> None:
 
 
 def search_all(folder: Path, query: str, limit: int, on_long_wait: Callable[[], None]) -> list[Result]:
-    from desktop_chat.store.search import search
-    from desktop_chat.workspace.hits import results_of
-
     with closing(Catalogue(folder)) as catalogue:
         batches = 0
         while catalogue.has_unindexed():
-            from desktop_chat.store.indexing import index_some
-
             catalogue.change_now(index_some)
             if (batches := batches + 1) == 20:
                 on_long_wait()

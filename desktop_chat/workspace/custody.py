@@ -3,7 +3,9 @@
 import asyncio
 import logging
 from collections.abc import Callable, Coroutine
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from filelock import BaseFileLock
 
 from desktop_chat.conversation.events import BranchChanged, StateChanged
 from desktop_chat.conversation.notices import Notice, Remedy
@@ -11,9 +13,6 @@ from desktop_chat.conversation.standing import unfinished_notice
 from desktop_chat.loop.journal import Journal
 from desktop_chat.loop.recovery import close_interrupted
 from desktop_chat.store.database import StoreError
-
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
 
 log = logging.getLogger(__name__)
 

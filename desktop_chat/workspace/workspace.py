@@ -7,7 +7,6 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 from desktop_chat.config.profiles import SAMPLE, Profile
@@ -20,9 +19,7 @@ from desktop_chat.workspace.accounts import Accounts, sample_provider
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.custody import ChatError
 from desktop_chat.workspace.toolbox import Toolbox
-
-if TYPE_CHECKING:
-    from desktop_chat.workspace.searching import Searcher
+lazy from desktop_chat.workspace.searching import Searcher
 
 
 class Workspace:
@@ -41,8 +38,6 @@ class Workspace:
 
     @cached_property
     def searcher(self) -> Searcher:
-        from desktop_chat.workspace.searching import Searcher
-
         return self._closing.enter_context(closing(Searcher(self.folder)))
 
     def new_chat(self, profile: Profile | None = None) -> Chat:

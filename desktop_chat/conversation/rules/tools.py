@@ -11,6 +11,7 @@ from desktop_chat.conversation.rules.report import Report
 from desktop_chat.conversation.rules.spelling import Json, Spelling
 from desktop_chat.conversation.rules.values import as_text, known_fields
 from desktop_chat.conversation.wording import one_line
+lazy from desktop_chat.conversation.validation import fault_in, violations
 
 _SHARED_FIELDS: dict[str, type] = {"name": object, "description": str, "strict": bool}
 _CONVERSE_FIELDS = _SHARED_FIELDS | {"inputSchema": object}
@@ -113,9 +114,6 @@ def _schema_fault(schema: Any, path: str, report: Report) -> str | None:
         return "its root must be a plain object"
     if report.is_ours:
         return None
-    # Imported late, as jsonschema takes a tenth of a second to load.
-    from desktop_chat.conversation.validation import fault_in
-
     try:
         return fault_in(schema)
     except RecursionError:
@@ -176,8 +174,6 @@ def mend_calls(calls: list[Part], tools: Tools, report: Report) -> None:
 
 
 def _check_arguments(call: Part, schema: Json, tools: Tools, report: Report) -> None:
-    from desktop_chat.conversation.validation import violations
-
     try:
         found = violations(schema, call.fields["input"])
     except Exception as error:  # noqa: BLE001 - a foreign schema can make the validator raise anything

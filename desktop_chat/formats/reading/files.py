@@ -5,6 +5,8 @@ import io
 import json
 import re
 from typing import Any
+lazy import gzip
+lazy import zlib
 
 from desktop_chat.collector import collector_paused
 from desktop_chat.conversation.logs import Log
@@ -36,9 +38,6 @@ def _unpacked(data: bytes, notes: list[str]) -> bytes:
         raise Fault(f"it is {_TOO_LARGE}")
     if not data.startswith(b"\x1f\x8b"):
         return data
-    import gzip
-    import zlib
-
     unpacked = io.BytesIO()
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:

@@ -8,6 +8,10 @@ from desktop_chat.formats.event_streams import events_in, parsed
 from desktop_chat.formats.reading.bodies import Json, error_in, fields_of
 from desktop_chat.formats.reading.errors import TOO_DEEP, Fault
 from desktop_chat.formats.reading.values import is_too_deep
+lazy from desktop_chat.conversation.converse import block_to_converse
+lazy from desktop_chat.conversation.converse.replies import StreamTranslator
+lazy from desktop_chat.conversation.notices import RequestError
+lazy from desktop_chat.conversation.stream import LiveReply
 
 # What the translator and the assembler raise on an event of the wrong shape.
 _MISFITS = (LookupError, TypeError, AttributeError, ValueError)
@@ -34,11 +38,6 @@ def _unwrapped(frame: Json) -> Any:
 
 def response_in(events: list[Any], notes: list[str]) -> Json:
     """The events are Anthropic's, or Converse's as boto3 yields them. The response has their dialect."""
-    from desktop_chat.conversation.converse import block_to_converse
-    from desktop_chat.conversation.converse.replies import StreamTranslator
-    from desktop_chat.conversation.notices import RequestError
-    from desktop_chat.conversation.stream import LiveReply
-
     start = _only_start(events)
     is_converse = "messageStart" in start
     reply, translator = LiveReply(), StreamTranslator()

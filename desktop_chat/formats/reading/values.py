@@ -7,6 +7,7 @@ from typing import Any
 
 from desktop_chat.conversation.jsontext import MAX_NESTING
 from desktop_chat.formats.reading.errors import TOO_DEEP, Fault, TextFault
+lazy from desktop_chat.formats.reading.printed import printed_values
 
 _NOT_SPACE = re.compile(r"\S")
 
@@ -17,8 +18,6 @@ def values_in(text: str, notes: list[str]) -> list[Any]:
     try:
         return _json_values(text, notes)
     except _NotJson as as_json:
-        from desktop_chat.formats.reading.printed import printed_values
-
         try:
             return printed_values(text, notes)
         except TextFault as as_python:

@@ -10,6 +10,9 @@ from PySide6.QtWidgets import QDialog, QWidget
 from desktop_chat.qt import controls
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.workspace.errors import EXPECTED_ERRORS
+lazy from desktop_chat.qt.backups.backups_dialog import BackupsDialog
+lazy from desktop_chat.qt.backups.export_dialog import ExportDialog
+lazy from desktop_chat.workspace.backups import back_up_if_due
 
 AFTER_LAUNCH_MILLISECONDS = 15_000
 BETWEEN_LOOKS_MILLISECONDS = 600_000
@@ -34,8 +37,6 @@ class BackupActions(QObject):
         self._job = self._tasks.start(self._back_up())
 
     async def _back_up(self) -> None:
-        from desktop_chat.workspace.backups import back_up_if_due
-
         told, self._last_failure = self._last_failure, ""
         try:
             await back_up_if_due(self._folder)
@@ -46,8 +47,6 @@ class BackupActions(QObject):
                 raise
 
     def open_dialog(self) -> None:
-        from desktop_chat.qt.backups.backups_dialog import BackupsDialog
-
         dialog = BackupsDialog(self._folder, self._tasks, self._parent)
         dialog.restored.connect(self.restored)
         self._open(dialog)
@@ -57,8 +56,6 @@ class BackupActions(QObject):
         controls.choose_target(self._parent, "Export everything", name, self.export_to, "Zip (*.zip)")
 
     def export_to(self, target: Path) -> None:
-        from desktop_chat.qt.backups.export_dialog import ExportDialog
-
         self._open(ExportDialog(self._folder, target, self._tasks, self._parent))
 
     def _open(self, dialog: QDialog) -> None:

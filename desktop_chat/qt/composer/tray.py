@@ -16,6 +16,7 @@ from desktop_chat.qt.tasks import Tasks
 from desktop_chat.workspace.attaching import read_attachment
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.custody import ChatError
+lazy from desktop_chat.qt.attachments.preview import show_preview
 
 MOST_LINES = 2
 
@@ -105,8 +106,6 @@ class Tray(QWidget):
         self.changed.emit()
 
     def _preview(self, attachment: Attachment) -> None:
-        from desktop_chat.qt.attachments.preview import show_preview
-
         show_preview(attachment, self, self._tasks)
 
 

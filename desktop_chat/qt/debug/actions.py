@@ -14,11 +14,13 @@ from desktop_chat.qt.transcript.view import Transcript
 from desktop_chat.workspace import debugger
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.custody import ChatError
+lazy from desktop_chat.qt.debug.compare_dialog import CompareDialog
+lazy from desktop_chat.qt.debug.rule_dialogs import BreakpointDialog, StubDialog
+lazy from desktop_chat.qt.debug.sampling_dialog import SamplingDialog
+lazy from desktop_chat.workspace.replay import ToolReplay
 
 
 class DebugActions(QObject):
-    """Its dialogs are imported when they are first opened, to keep launch short."""
-
     def __init__(self, transcript: Transcript, tasks: Tasks, parent: QWidget) -> None:
         super().__init__(parent)
         self._transcript, self._tasks, self._dialog_parent = transcript, tasks, parent
@@ -90,19 +92,13 @@ class DebugActions(QObject):
             self._tasks.start(debugger.set_breakpoint(self._chat, rule, is_on=False))
 
     def add_breakpoint(self, tool: str = "") -> None:
-        from desktop_chat.qt.debug.rule_dialogs import BreakpointDialog
-
         controls.open_dialog(BreakpointDialog(self._chat, tool, self._tasks, self._dialog_parent))
 
     def add_stub(self, start: Stub | None = None) -> None:
-        from desktop_chat.qt.debug.rule_dialogs import StubDialog
-
         controls.open_dialog(StubDialog(self._chat, start or Stub(""), self._tasks, self._dialog_parent))
 
     def sample(self, attempt: Attempt | None = None) -> None:
         """With no attempt, the first request of the last turn: the one that chose its first tool."""
-        from desktop_chat.qt.debug.sampling_dialog import SamplingDialog
-
         conversation = self._chat.conversation
         own = [
             a for m in conversation.last_turn()[:1] for a in conversation.attempts(m.id) if not a.is_sample
@@ -116,8 +112,6 @@ class DebugActions(QObject):
 
     async def _replay(self, chat: Chat) -> None:
         """Approvals are asked in the panels, as in a turn."""
-        from desktop_chat.workspace.replay import ToolReplay
-
         replay = ToolReplay(chat)
         await replay.load()
         await replay.start(goes_back=False)
@@ -125,8 +119,6 @@ class DebugActions(QObject):
             self.compare(replay.head)
 
     def compare(self, leaf: int | None = None) -> None:
-        from desktop_chat.qt.debug.compare_dialog import CompareDialog
-
         if len({*self._chat.conversation.leaves(), self._chat.conversation.head}) < 2:
             raise ChatError(
                 "There is only one branch. Edit a message, retry a reply or run a call again to make another."

@@ -1,7 +1,5 @@
 """Opens and closes the inspector, which is built after the window, and links it to the transcript."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QSplitter
 
@@ -10,9 +8,7 @@ from desktop_chat.conversation.timeline import Key, Step
 from desktop_chat.qt.chat_page import ChatPage
 from desktop_chat.qt.tasks import Tasks
 from desktop_chat.qt.zoom import scaled
-
-if TYPE_CHECKING:
-    from desktop_chat.qt.inspector.inspector import Inspector
+lazy from desktop_chat.qt.inspector.inspector import Inspector
 
 WIDTH = 450
 ROOM_FOR_CHAT = 480
@@ -97,8 +93,6 @@ class InspectorDock(QObject):
             sidebar.setVisible(is_shown)
 
     def _build(self) -> Inspector:
-        from desktop_chat.qt.inspector.inspector import Inspector
-
         page = self._page
         inspector = Inspector(page.chat, self._tasks)
         inspector.hide()

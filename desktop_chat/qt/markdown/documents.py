@@ -3,7 +3,6 @@
 import asyncio
 from functools import cached_property
 from html import escape
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import (
@@ -15,17 +14,15 @@ from PySide6.QtGui import (
     QTextOption,
     QTextTable,
 )
+lazy from pygments.lexer import Lexer
 
 from desktop_chat.conversation.folding import Folded, markdown_forms
 from desktop_chat.conversation.jsontext import well_formed
 from desktop_chat.qt import theme
 from desktop_chat.qt.markdown.chunks import Chunk
 from desktop_chat.qt.tasks import Tasks
-
-if TYPE_CHECKING:
-    from pygments.lexer import Lexer
-
-    from desktop_chat.qt.markdown.html import Parser
+lazy from desktop_chat.qt.markdown.code import highlighted, load_lexer
+lazy from desktop_chat.qt.markdown.html import Parser
 
 _STYLE = """
 p, ul, ol, pre, blockquote {{ margin-top: 6px; margin-bottom: 0; }}
@@ -74,8 +71,6 @@ class Documents(QObject):
 
     @cached_property
     def _parser(self) -> Parser:
-        from desktop_chat.qt.markdown.html import Parser
-
         return Parser()
 
     def create(self) -> QTextDocument:
@@ -153,14 +148,10 @@ class Documents(QObject):
         lexer = self._lexers.get(language)
         if lexer is None:
             return escape(code)
-        from desktop_chat.qt.markdown.code import highlighted
-
         return highlighted(code, lexer)
 
     async def _load_lexer(self, language: str) -> None:
         def load() -> Lexer | None:
-            from desktop_chat.qt.markdown.code import load_lexer
-
             return load_lexer(language)
 
         self._lexers[language] = await asyncio.to_thread(load)

@@ -15,6 +15,8 @@ from desktop_chat.qt.tasks import Tasks
 from desktop_chat.workspace.chat import Chat
 from desktop_chat.workspace.news import News
 from desktop_chat.workspace.workspace import Workspace
+lazy from desktop_chat.qt.notifications.freedesktop import Freedesktop
+lazy from desktop_chat.qt.notifications.tray import Tray
 
 TITLE_LENGTH = 80
 LINE_LENGTH = 140
@@ -78,9 +80,5 @@ def _plain(text: str, limit: int) -> str:
 def _this_desktop(clicked: Clicked, tasks: Tasks) -> Desktop:
     """Loaded for the first notification, to keep it out of the launch."""
     if sys.platform.startswith("linux"):
-        from desktop_chat.qt.notifications.freedesktop import Freedesktop
-
         return Freedesktop(clicked, tasks)
-    from desktop_chat.qt.notifications.tray import Tray
-
     return Tray(clicked)

@@ -1,6 +1,6 @@
 """What a search found: each conversation, with a few snippets under it."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPointF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QTextCharFormat, QTextLayout, QTextOption
@@ -12,14 +12,12 @@ from desktop_chat.qt import theme
 from desktop_chat.qt.controls import utf16_length
 from desktop_chat.qt.sidebar.drawing import draw_highlight
 from desktop_chat.qt.table import Index
-
-if TYPE_CHECKING:
-    from desktop_chat.workspace.hits import Hit, Result
+lazy from desktop_chat.workspace.hits import KIND_NAMES, Hit, Result
 
 
 class Item(NamedTuple):
-    result: Result
-    hit: Hit | None
+    result: "Result"  # noqa: UP037 - unquoted, these would import the search at launch
+    hit: "Hit | None"  # noqa: UP037
     """What choosing it shows."""
     caption: str
     """Empty for a conversation's own row."""
@@ -33,8 +31,6 @@ class ResultList(QAbstractListModel):
         self.items: list[Item] = []
 
     def set_results(self, query: str, results: list[Result]) -> None:
-        from desktop_chat.workspace.hits import KIND_NAMES
-
         items = []
         for result in results:
             hits = [hit for hit in result.hits if hit.kind != "title"]

@@ -3,7 +3,6 @@
 import asyncio
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QMenu, QWidget
@@ -15,15 +14,14 @@ from desktop_chat.workspace.custody import ChatError
 from desktop_chat.workspace.sources import FileEntry, ServerEntry, full_config
 from desktop_chat.workspace.toolbox import Slot
 from desktop_chat.workspace.workspace import Workspace
-
-if TYPE_CHECKING:
-    from desktop_chat.qt.toolbench.bench import Bench
-    from desktop_chat.qt.toolbench.source_dialog import SourceDialog
+lazy from desktop_chat.qt.toolbench.bench import Bench
+lazy from desktop_chat.qt.toolbench.file_dialog import FileDialog
+lazy from desktop_chat.qt.toolbench.server_dialog import ServerDialog
+lazy from desktop_chat.qt.toolbench.source_dialog import DefinitionDialog, SourceDialog
+lazy from desktop_chat.tools.python.survey import ToolFileError, survey
 
 
 class ToolActions(QObject):
-    """Its windows are imported when they are first opened, to keep launch short."""
-
     tools_changed = Signal()
 
     def __init__(self, workspace: Workspace, banner: Banner, tasks: Tasks, parent: QWidget) -> None:
@@ -71,8 +69,6 @@ class ToolActions(QObject):
             self._banner.withdraw(text)
 
     def open_bench(self, key: str | None = None) -> None:
-        from desktop_chat.qt.toolbench.bench import Bench
-
         self._toolbox.start()
         if self.bench is None:
             self.bench = Bench(self._workspace, self.adding, self._tasks, self._dialog_parent)
@@ -105,10 +101,6 @@ class ToolActions(QObject):
         self._tasks.start(self._edit(known or Slot(entry)))
 
     async def _edit(self, slot: Slot) -> None:
-        from desktop_chat.qt.toolbench.file_dialog import FileDialog
-        from desktop_chat.qt.toolbench.server_dialog import ServerDialog
-        from desktop_chat.tools.python.survey import ToolFileError, survey
-
         entry = slot.entry
         if isinstance(entry, ServerEntry):
             config = await full_config(entry, self._workspace.accounts)
@@ -121,11 +113,7 @@ class ToolActions(QObject):
             self._open(FileDialog(entry, found, self._toolbox, self._tasks, self._parent))
 
     def _add_servers(self, page: int) -> None:
-        from desktop_chat.qt.toolbench.server_dialog import ServerDialog
-
         self._open(ServerDialog(self._toolbox, self._tasks, self._parent, page))
 
     def _add_definition(self) -> None:
-        from desktop_chat.qt.toolbench.source_dialog import DefinitionDialog
-
         self._open(DefinitionDialog(self._toolbox, self._tasks, self._parent))

@@ -23,6 +23,7 @@ from desktop_chat.qt.viewer.payload import (
     Payload,
     ServerPayload,
 )
+lazy from desktop_chat.qt.debug.pause_editor import PauseEditor
 
 BRANCHING = "branching"
 
@@ -197,8 +198,6 @@ class CallWidget(BoxedRow[CallRow]):
         self.host.call_action.emit(verb, self.row.run)
 
     def _pause_editor(self, run: Run) -> list[controls.Item]:
-        from desktop_chat.qt.debug.pause_editor import PauseEditor
-
         assert self.row.draft
         return [PauseEditor(run, self.row.draft, self.row.schema, self.host)]
 

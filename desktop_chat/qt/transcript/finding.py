@@ -3,7 +3,6 @@
 import asyncio
 from bisect import bisect_left
 from itertools import accumulate
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QFrame
@@ -14,10 +13,8 @@ from desktop_chat.qt import controls
 from desktop_chat.qt.transcript.view import Transcript
 from desktop_chat.qt.viewer.find_bar import FindBar
 from desktop_chat.workspace.workspace import Workspace
-
-if TYPE_CHECKING:
-    from desktop_chat.conversation.passages import Passage
-    from desktop_chat.workspace.searching import Finder
+lazy from desktop_chat.conversation.passages import Passage
+lazy from desktop_chat.workspace.searching import Finder
 
 RECOUNT_MILLISECONDS = 500
 
@@ -86,8 +83,6 @@ class Finding(QFrame):
         self._job = self._transcript.host.tasks.start(self._count(start))
 
     async def _count(self, start: tuple[int, int] | None) -> None:
-        from desktop_chat.workspace.searching import Finder
-
         assert self._transcript.model
         chat = self._transcript.model.chat
         self._finder = self._finder or Finder(self._workspace.searcher, chat.id)

@@ -1,7 +1,6 @@
 """One collapsible panel. Its body exists only while it is open."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
@@ -9,9 +8,7 @@ from desktop_chat.qt import controls
 from desktop_chat.qt.transcript.panel_header import PanelHeader
 from desktop_chat.qt.transcript.row_widget import RowHost
 from desktop_chat.qt.viewer.payload import Payload
-
-if TYPE_CHECKING:
-    from desktop_chat.qt.viewer.viewer import Viewer
+lazy from desktop_chat.qt.viewer.viewer import Viewer
 
 
 class Panel(QWidget):
@@ -55,8 +52,6 @@ class Panel(QWidget):
             self.body.show()
 
     def _viewer_for(self, payload: Payload, key: str) -> Viewer:
-        from desktop_chat.qt.viewer.viewer import Viewer
-
         return Viewer(payload, self._host.panels.viewer(key), self._host.tasks)
 
     def view(self, payload: Payload, *buttons: QWidget) -> Viewer:

@@ -12,6 +12,7 @@ from desktop_chat.qt.transcript.panel_header import PanelHeader, Span
 from desktop_chat.qt.transcript.row_widget import BoxedRow, RowHost
 from desktop_chat.qt.transcript.rows import AttachmentsRow, CodeHeadRow, FoldRow, NoteRow
 from desktop_chat.qt.transcript.text_widget import draw_card_part
+lazy from desktop_chat.qt.attachments.preview import show_preview
 
 
 class FoldWidget(BoxedRow[FoldRow]):
@@ -56,8 +57,6 @@ class AttachmentsWidget(BoxedRow[AttachmentsRow]):
         self.setLayout(cards_for(attachments_of(row.message), self._preview, query=host.query))
 
     def _preview(self, attachment: Attachment) -> None:
-        from desktop_chat.qt.attachments.preview import show_preview
-
         show_preview(attachment, self, self.host.tasks, self.host.query)
 
 

@@ -1,7 +1,6 @@
 """Brings a match into view: opens what hides it, scrolls to it and marks it."""
 
 from bisect import bisect_left
-from typing import TYPE_CHECKING
 
 from desktop_chat.conversation.blocks import is_server_result
 from desktop_chat.conversation.folding import Folded
@@ -11,9 +10,7 @@ from desktop_chat.qt.transcript.model import Place
 from desktop_chat.qt.transcript.rows import AttachmentsRow, CallRow, FoldRow, Row, TextRow
 from desktop_chat.qt.transcript.scroller import Scroller
 from desktop_chat.qt.transcript.text_widget import TextWidget
-
-if TYPE_CHECKING:
-    from desktop_chat.conversation.passages import Passage
+lazy from desktop_chat.conversation.passages import Passage
 
 
 class Spotlight:

@@ -12,6 +12,9 @@ from desktop_chat.network.route import Route
 from desktop_chat.tools.builtin.background import in_background
 from desktop_chat.tools.builtin.wiki.source import Source
 from desktop_chat.tools.protocol import Tool
+lazy from desktop_chat.tools.builtin import clock
+lazy from desktop_chat.tools.builtin.calculator import expression
+lazy from desktop_chat.tools.builtin.wiki import lookup
 
 
 def builtin_tools(wikipedia_api: str | None = None, route: Callable[[], Route] = Route) -> list[Tool]:
@@ -82,24 +85,16 @@ def _string(description: str, max_length: int) -> dict[str, Any]:
 
 
 def _get_article(source: Source, arguments: dict[str, Any], cancelled: Event) -> str:
-    from desktop_chat.tools.builtin.wiki import lookup
-
     return lookup.get_article(source, cancelled, **arguments)
 
 
 def _search_wikipedia(source: Source, arguments: dict[str, Any], cancelled: Event) -> str:
-    from desktop_chat.tools.builtin.wiki import lookup
-
     return lookup.search_wikipedia(source, cancelled, **arguments)
 
 
 def _get_current_datetime(arguments: dict[str, Any], _cancelled: Event) -> dict[str, str]:
-    from desktop_chat.tools.builtin import clock
-
     return clock.get_current_datetime(**arguments)
 
 
 def _calculate(arguments: dict[str, Any], _cancelled: Event) -> str:
-    from desktop_chat.tools.builtin.calculator import expression
-
     return expression.calculate(**arguments)
