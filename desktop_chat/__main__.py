@@ -22,6 +22,9 @@ def main() -> None:
     # A command is soon over. Searching its modules for garbage, again and again and at the exit, is a waste.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    if sys.argv[1] == "check":
+        # It is nearly all imports, and uses little of what jsonschema and the rules would load.
+        sys.set_lazy_imports("all")
     # On Windows, click would expand wildcards and variables even in a quoted prompt, and send the values.
     cli(prog_name="desktop-chat", obj=open_window, windows_expand_args=False)
 
