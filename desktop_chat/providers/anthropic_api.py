@@ -6,8 +6,8 @@ from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import aclosing, contextmanager
 from typing import Any, AnyStr, cast
 
-import anthropic
 import httpx2
+lazy import anthropic
 
 from desktop_chat.conversation.jsontext import to_wire
 from desktop_chat.conversation.notices import Remedy, RequestError
@@ -18,7 +18,13 @@ from desktop_chat.providers.failures import listing_limit, refusal, unreachable
 from desktop_chat.providers.pacing import paced
 from desktop_chat.providers.protocol import Wire
 from desktop_chat.providers.redaction import Redactor, hide_in_error, without_secrets
+from desktop_chat.providers.sparing_import import import_sparingly
 from desktop_chat.providers.unstreamed import events_of
+
+# These hold thousands of modules, and nearly all are for other endpoints.
+import_sparingly("anthropic", deferred=("lib", "resources", "types"))
+# The first error loads two hundred more, which must not happen on the event loop.
+anthropic.APIStatusError("", response=httpx2.Response(400, request=httpx2.Request("POST", "/")), body=None)
 
 _STATUS_OF_ERROR_TYPE = {
     "invalid_request_error": 400,
@@ -51,6 +57,8 @@ class AnthropicProvider:
                 follow_redirects=False, **route.client_options(address)
             ),
         )
+        # Made here, off the event loop, as it has modules to load.
+        self._models = self._client.with_options(timeout=15).models
 
     async def stream(self, body: dict[str, Any], wire: Wire) -> AsyncGenerator[StreamEvent]:
         content = to_wire({**body, "stream": True})
@@ -117,7 +125,7 @@ class AnthropicProvider:
         with self._explained():
             entries: dict[str, dict[str, Any]] = {}
             async with listing_limit():
-                async for entry in self._client.with_options(timeout=15).models.list(limit=1000):
+                async for entry in self._models.list(limit=1000):
                     # A server that ignores the cursor would give the same page for ever.
                     if entry.id in entries:
                         break
