@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import aclosing, contextmanager
-from typing import Any, AnyStr, cast
+from typing import Any, cast
 
 import httpx2
 lazy import anthropic
@@ -145,7 +145,7 @@ class AnthropicProvider:
     def _headers(self, response: httpx2.Response) -> dict[str, str]:
         return {name: self._without_key(value) for name, value in response.headers.items()}
 
-    def _without_key(self, text: AnyStr) -> AnyStr:
+    def _without_key[Text: (bytes, str)](self, text: Text) -> Text:
         return without_secrets(text, [self._key])
 
     @contextmanager

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from typing import AnyStr
+from typing import Text
 
 from msgspec.structs import replace
 
@@ -22,7 +22,7 @@ LEFT_OUT = b"\n: (hidden) Part of this response is left out, as it spelled out a
 _STREAMED_FIELDS = {"text_delta": "text", "thinking_delta": "thinking", "input_json_delta": "partial_json"}
 
 
-def without_secrets[AnyStr: (bytes, str)](text: AnyStr, secrets: Iterable[str]) -> AnyStr:
+def without_secrets[Text: (bytes, str)](text: Text, secrets: Iterable[str]) -> Text:
     for secret in secrets:
         if len(secret) < SHORTEST_SECRET:
             continue

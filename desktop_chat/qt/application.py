@@ -155,7 +155,7 @@ async def _after_first_paint(workspace: Workspace, window: MainWindow, tasks: Ta
         await preload.load(name)
     workspace.toolbox.start()
     composer = window.page.composer
-    # The SDK takes over a second and 50 MB, so it loads while the first message is being typed.
+    # The SDK takes half a second and 40 MB, so it loads while the first message is being typed.
     composer.editor.textChanged.connect(lambda: composer.editor.document().isEmpty() or warm_up())
 
     @cache
