@@ -26,9 +26,9 @@ PYTHONS_LIBRARIES = re.compile(r"lib(python|ssl|crypto|sqlite3|ffi|bz2|lzma|expa
 UNWANTED_START_UP_HOOKS = ("pyi_rth_pyside6", "pyi_rth_multiprocessing", "pyi_rth_inspect", "pyi_rth_pkgutil")
 """Each loads its library for every command. Qt's also points child processes at our plug-ins."""
 UNWANTED_STANDARD_MODULES = {
-    *("antigravity", "this", "test", "idlelib", "lib2to3", "distutils", "ensurepip", "venv", "pydoc_data"),
+    *("antigravity", "this", "test", "idlelib", "ensurepip", "venv", "pydoc_data"),
     *("tkinter", "_tkinter", "turtle", "turtledemo", "curses", "_curses", "_curses_panel", "readline"),
-    *("dbm", "_dbm", "_gdbm", "shelve", "nis", "crypt", "_crypt", "ossaudiodev"),
+    *("dbm", "_dbm", "_gdbm", "shelve"),
 }
 
 

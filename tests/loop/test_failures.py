@@ -138,7 +138,7 @@ async def test_what_the_connection_does_after_the_last_event_does_not_matter(
 
 async def test_an_unexpected_exception_is_logged_and_shown_and_the_chat_lives_on(chat, monkeypatch, caplog):
     with monkeypatch.context() as patch:
-        patch.setattr("desktop_chat.conversation.rules.check", lambda body: 1 / 0)
+        patch.setattr("desktop_chat.loop.requesting.check", lambda body: 1 / 0)
         await chat.send("Go")
     assert "ZeroDivisionError" in chat.notice.detail
     assert "ZeroDivisionError" in caplog.text

@@ -102,6 +102,7 @@ async def test_a_folder_that_cannot_be_watched_is_polled(reception, home, monkey
 
 async def test_a_launch_takes_over_from_a_window_that_is_quitting(user, reception, inbox, home):
     reception.start()
+    await user.tasks.finish()  # Or its first look could take the request.
     user.window.closing.set()
     launched = launch(home)
     await request_in(inbox)

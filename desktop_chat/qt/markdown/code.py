@@ -3,7 +3,7 @@
 from html import escape
 
 from pygments.lexer import Lexer
-from pygments.lexers import get_lexer_by_name
+from pygments.lexers import get_lexer_by_alias
 from pygments.token import Token
 from pygments.util import ClassNotFound
 
@@ -29,9 +29,12 @@ _CLASSES = {
 def load_lexer(language: str) -> Lexer | None:
     """Slow the first time for each language, as its patterns are compiled."""
     try:
-        return get_lexer_by_name(language, stripnl=False, ensurenl=False)
+        lexer: Lexer = get_lexer_by_alias(language, stripnl=False, ensurenl=False)
     except ClassNotFound:
         return None
+    # Its first use loads more.
+    highlighted("a", lexer)
+    return lexer
 
 
 def highlighted(code: str, lexer: Lexer) -> str:

@@ -12,8 +12,8 @@ from desktop_chat.network.route import Route
 from desktop_chat.tools.builtin.background import in_background
 from desktop_chat.tools.builtin.wiki.source import Source
 from desktop_chat.tools.protocol import Tool
-lazy from desktop_chat.tools.builtin import clock
 lazy from desktop_chat.tools.builtin.calculator import expression
+lazy from desktop_chat.tools.builtin.clock import get_current_datetime
 lazy from desktop_chat.tools.builtin.wiki import lookup
 
 
@@ -93,7 +93,7 @@ def _search_wikipedia(source: Source, arguments: dict[str, Any], cancelled: Even
 
 
 def _get_current_datetime(arguments: dict[str, Any], _cancelled: Event) -> dict[str, str]:
-    return clock.get_current_datetime(**arguments)
+    return get_current_datetime(**arguments)
 
 
 def _calculate(arguments: dict[str, Any], _cancelled: Event) -> str:

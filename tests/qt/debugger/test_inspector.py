@@ -144,7 +144,7 @@ async def test_tokens_and_cost_by_request_and_by_tool(old):
 
 
 async def test_an_unknown_price_shows_as_unknown(user, server, monkeypatch):
-    monkeypatch.setattr("desktop_chat.providers.prices.cost_of", lambda *arguments: None)
+    monkeypatch.setattr("desktop_chat.workspace.accounts.cost_of", lambda *arguments: None)
     await user.ask()
     assert "price unknown" in labels(user.window.status) and "$" not in user.seen
 
