@@ -39,8 +39,11 @@ def resolve(hint: Any, namespace: dict, within: tuple = ()) -> Hint:
     inner = (*within, hint)
     if isinstance(hint, (str, typing.ForwardRef)):
         return resolve(_evaluate(hint, namespace), namespace, inner)
-    if type(hint).__name__ == "TypeAliasType":
-        return resolve(hint.__value__, namespace, inner)
+    if type(typing.get_origin(hint) or hint).__name__ == "TypeAliasType":
+        # One that is given arguments is a new object each time that it refers to itself.
+        return Hint(Any) if hint in within else resolve(_aliased(hint), namespace, inner)
+    if isinstance(hint, typing.TypeVar):
+        return resolve(_deferred(hint, "__bound__") or Any, namespace, inner)
     if hasattr(hint, "__supertype__"):
         return resolve(hint.__supertype__, namespace, inner)
     kind, arguments = typing.get_origin(hint) or hint, typing.get_args(hint)
@@ -67,6 +70,27 @@ else:
 
     def _hints_of(kind: type) -> dict:
         return getattr(kind, "__annotations__", {})
+
+
+def _aliased(hint: Any) -> Any:
+    """What a `type` statement stands for, with the arguments that it is given."""
+    alias = typing.get_origin(hint) or hint
+    value, given = _deferred(alias, "__value__"), dict(zip(alias.__type_params__, typing.get_args(hint)))
+    arguments = tuple(given.get(each, each) for each in getattr(value, "__parameters__", ()))
+    return value[arguments] if given and arguments else value
+
+
+def _deferred(hint: Any, name: str) -> Any:
+    """Python evaluates this part only when it is asked for."""
+    try:
+        return getattr(hint, name)
+    except (NameError, ImportError) as error:
+        return _unreadable(str(hint), error)
+
+
+def _unreadable(text: str, error: Exception) -> Any:
+    log(f"The hint {text!r} could not be read, so it takes any JSON: {error}\n")
+    return Any
 
 
 def is_a(hint: Hint, base: Any) -> bool:
@@ -145,6 +169,5 @@ def _evaluate(hint: Any, namespace: dict) -> Any:
             return hint.evaluate(globals=namespace)
         tree = ast.fix_missing_locations(_SpellOutUnions().visit(ast.parse(text, mode="eval")))
         return eval(compile(tree, "<hint>", "eval"), namespace, {"_Union": Union})
-    except (NameError, AttributeError, SyntaxError, TypeError) as error:
-        log(f"The hint {text!r} could not be read, so it takes any JSON: {error}\n")
-        return Any
+    except (NameError, AttributeError, ImportError, SyntaxError, TypeError) as error:
+        return _unreadable(text, error)

@@ -3,6 +3,7 @@
 import __future__
 
 import ast
+import copy
 import importlib.util
 import linecache
 import sys
@@ -15,7 +16,7 @@ from .failures import report_at_load
 
 def load(path: str, text: str, steps: Optional[list]) -> tuple[ModuleType, list]:
     """Runs all of it, or only the given steps. Also returns each failed step's position and cause."""
-    module = _new_module(Path(path))
+    module = _new_module(Path(path), is_whole=steps is None)
     # Tracebacks then quote the code that ran, even once the file has changed.
     linecache.cache[path] = (len(text), None, [line + "\n" for line in text.split("\n")], path)
     code = compile(text, path, "exec")
@@ -28,7 +29,8 @@ def load(path: str, text: str, steps: Optional[list]) -> tuple[ModuleType, list]
     for position, (index, alias) in enumerate(steps):
         statement = statements[index]
         if alias is not None:
-            statement = ast.copy_location(ast.Import([statement.names[alias]]), statement)
+            statement = copy.copy(statement)
+            statement.names = [statement.names[alias]]
         try:
             exec(compile(ast.Module([statement], []), path, "exec", flags), vars(module))
         except (Exception, SystemExit) as error:  # noqa: BLE001 - the app knows which tools this affects
@@ -36,15 +38,23 @@ def load(path: str, text: str, steps: Optional[list]) -> tuple[ModuleType, list]
     return module, failed
 
 
-def _new_module(path: Path) -> ModuleType:
-    name = path.stem.replace(".", "_")
+def _new_module(path: Path, *, is_whole: bool) -> ModuleType:
+    stem = path.stem.replace(".", "_")
     # A file named calendar.py must not take the library's place.
-    if name in sys.modules or _is_installed(name, path):
-        name += "_tools"
+    is_taken = stem in sys.modules or _is_installed(stem, path)
+    # A child process imports a function's module by its name, which would run a main program left out here.
+    name = stem if is_whole and not is_taken else f"{stem}_tools"
     module = sys.modules[name] = ModuleType(name)
     module.__file__ = str(path)
+    if not is_taken:
+        sys.modules[stem] = module
+    if name != path.stem and sys.platform == "linux":
+        import multiprocessing
+
+        # Only a forked child has a module that it cannot import.
+        multiprocessing.set_start_method("fork")
     sys.argv[:] = [str(path)]
-    sys.path.insert(0 if name == path.stem else len(sys.path), str(path.parent))
+    sys.path.insert(len(sys.path) if is_taken or stem != path.stem else 0, str(path.parent))
     return module
 
 

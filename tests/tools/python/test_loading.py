@@ -161,3 +161,29 @@ async def test_a_call_cancelled_while_its_process_starts_harms_no_other(files):
         task.cancel()
         await asyncio.gather(task, return_exceptions=True)
     assert await call(source, "fine") == 1
+
+
+async def test_a_tools_own_processes_do_not_run_a_main_program_that_was_left_out(files):
+    code = """
+        import multiprocessing
+        from concurrent.futures import ProcessPoolExecutor
+        def _square(number): return number * number
+        def squares(method=None):
+            with ProcessPoolExecutor(1, multiprocessing.get_context(method)) as pool:
+                return list(pool.map(_square, range(3)))
+        print("ran", file=open("ran", "w"))
+    """
+    source = await files.load(code, definitions_only=True)
+    if sys.platform == "linux":
+        assert await call(source, "squares") == [0, 1, 4]
+    assert "BrokenProcessPool" in str(await failure(source, "squares", method="spawn"))
+    assert not (files.folder / "ran").exists()
+
+
+async def test_a_lazy_import_stays_lazy_when_only_definitions_are_loaded(files):
+    code = """
+        lazy import json, absent_library
+        def dump(rarely=False): return absent_library.dump() if rarely else json.dumps([1])
+        print(dump())
+    """
+    assert await call(await files.load(code, definitions_only=True), "dump") == "[1]"

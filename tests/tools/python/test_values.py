@@ -99,6 +99,22 @@ async def test_hints_may_name_what_is_defined_later_or_only_for_a_type_checker(f
     assert received == f"[0, 1, {DAY}, Pair(unknown=3), Node(rest=Node(rest=[4]))]"
 
 
+async def test_type_statements_and_parameters(files):
+    source = await files.load("""
+        from datetime import date
+        type Keyed[V, K] = dict[K, V]
+        type Tree[T] = T | list[Tree[T]]
+        type Unknown = list[Missing]
+
+        def generic[N: int](days: Keyed[date, str], count: N, tree: Tree[int], unknown: Unknown):
+            return repr([days, count, tree, unknown])
+    """)
+    properties = tool(source, "generic").input_schema["properties"]
+    assert (properties["count"], properties["unknown"]) == ({"type": "integer"}, {})
+    received = await call(source, "generic", days={"a": "2027-01-02"}, count=1.0, tree=[2, [3]], unknown=4)
+    assert received == f"[{{'a': {DAY}}}, 1, [2, [3]], 4]"
+
+
 async def test_pydantic_models(files):
     source = await files.load("""
         from typing import Annotated
