@@ -4,7 +4,7 @@ import asyncio
 from collections import Counter
 
 import pytest
-from PySide6.QtCore import QEvent, QObject
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QColor, QExposeEvent, QRegion
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QTableView, QWidget
@@ -202,6 +202,30 @@ async def test_a_part_that_was_hidden_for_the_change_looks_like_one_that_was_sho
     assert len(part.findChildren(QWidget)) == 1
     await toggle(user)
     assert await picture() == shown_meanwhile
+
+
+@pytest.mark.parametrize("toggle", [_toggle_bench, _toggle_welcome])
+async def test_a_part_that_was_hidden_for_the_change_keeps_its_focus_and_tab_order(user, theme, toggle):
+    async def stops():
+        await user.quiet()
+        window, found = part.window(), []
+        await until(window.isActiveWindow)
+        while (focused := window.focusWidget()) not in found:
+            found.append(focused)
+            QTest.keyClick(focused, Qt.Key.Key_Tab)
+        return found
+
+    await user.ask()
+    user.window.dock.open()
+    part = await toggle(user)
+    if toggle is _toggle_bench:
+        part.tree.setFocus()
+    before = await stops()
+    await toggle(user)
+    theme.choose("dark")
+    await user.drawn()
+    await toggle(user)
+    assert await stops() == before
 
 
 async def test_an_open_panel_is_as_tall_after_zooming_as_one_opened_then(user, server, theme):
