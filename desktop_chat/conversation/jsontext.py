@@ -1,5 +1,6 @@
 """JSON in and out, safe for the lone surrogates that models and tools sometimes produce."""
 
+import gc
 import json
 from typing import Any
 
@@ -41,14 +42,26 @@ def parse(text: str) -> Any:
         value = msgspec.json.decode(text)
     except RecursionError as error:
         raise too_deep from error
+    if is_too_deep(value):
+        raise too_deep
+    return value
+
+
+def json_or_text(text: str) -> Any:
+    try:
+        value = json.loads(text)
+    except ValueError, RecursionError:
+        return text
+    # Arguments at their limit still sit inside a body.
+    return text if is_too_deep(value, 2 * MAX_NESTING) else value
+
+
+def is_too_deep(value: object, limit: int = MAX_NESTING) -> bool:
+    """Parsers accept tens of thousands of levels, and indenting those takes quadratic time."""
     level = [value]
-    for _ in range(MAX_NESTING + 1):
-        level = [
-            child
-            for parent in level
-            if isinstance(parent, dict | list)
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-        ]
+    for _ in range(limit + 1):
+        # The items of every list and dict in the level, many times faster than a loop finds them.
+        level = gc.get_referents(*level)
         if not level:
-            return value
-    raise too_deep
+            return False
+    return True

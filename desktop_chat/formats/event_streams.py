@@ -1,10 +1,11 @@
 """Splits a recorded response into its events, for reading."""
 
-import json
 import re
 from typing import Any
 
 lazy from botocore.eventstream import EventStreamBuffer, ParserError
+
+from desktop_chat.conversation.jsontext import json_or_text
 
 
 def events_in(raw: bytes, content_type: str) -> list[dict[str, Any]] | None:
@@ -18,7 +19,7 @@ def events_in(raw: bytes, content_type: str) -> list[dict[str, Any]] | None:
         fields = [line.partition(":") for line in re.split(r"\r?\n", record) if line]
         name = next((value.strip() for field, _, value in fields if field == "event"), "")
         data = "\n".join(value.removeprefix(" ") for field, _, value in fields if field == "data")
-        events += [{"event": name, "data": parsed(data)}] * bool(name or data)
+        events += [{"event": name, "data": json_or_text(data)}] * bool(name or data)
     return events
 
 
@@ -35,14 +36,6 @@ def _frames(raw: bytes) -> list[dict[str, Any]]:
         except StopIteration, ParserError:
             return [*events, {"event": "(incomplete frame)", "data": repr(raw[start:])}]
         name = frame.headers.get(":event-type") or frame.headers.get(":exception-type")
-        events.append({"event": name, "data": parsed(frame.payload.decode(errors="replace"))})
+        events.append({"event": name, "data": json_or_text(frame.payload.decode(errors="replace"))})
         start = end
     return events
-
-
-def parsed(text: str) -> Any:
-    """JSON if it is, and otherwise the text."""
-    try:
-        return json.loads(text)
-    except ValueError, RecursionError:
-        return text

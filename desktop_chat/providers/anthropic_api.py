@@ -9,7 +9,7 @@ from typing import Any, cast
 import httpx2
 lazy import anthropic
 
-from desktop_chat.conversation.jsontext import to_wire
+from desktop_chat.conversation.jsontext import is_too_deep, json_or_text, to_wire
 from desktop_chat.conversation.notices import Remedy, RequestError
 from desktop_chat.conversation.options import EFFORTS, Model, model_from_id
 from desktop_chat.conversation.stream import StreamEvent
@@ -23,7 +23,8 @@ from desktop_chat.providers.unstreamed import events_of
 
 # These hold thousands of modules, and nearly all are for other endpoints.
 import_sparingly("anthropic", deferred=("lib", "resources", "types"))
-# The first error loads two hundred more, which must not happen on the event loop.
+# The first error and the first list of models load more, which must not happen on the event loop.
+_ = anthropic.types.ModelInfo
 anthropic.APIStatusError("", response=httpx2.Response(400, request=httpx2.Request("POST", "/")), body=None)
 
 _STATUS_OF_ERROR_TYPE = {
@@ -38,6 +39,12 @@ _STATUS_OF_ERROR_TYPE = {
 }
 
 
+class _Client(anthropic.AsyncAnthropic):
+    def _make_status_error_from_response(self, response: httpx2.Response) -> anthropic.APIStatusError:
+        """The SDK's own would print the body, which takes seconds if that is deeply nested."""
+        return anthropic.APIStatusError("", response=response, body=json_or_text(response.text.strip()))
+
+
 class AnthropicProvider:
     def __init__(self, address: str, key: str, route: Route) -> None:
         self._address = address
@@ -45,7 +52,7 @@ class AnthropicProvider:
         self._key = key
         # The SDK would send these to every profile's server, and they often hold a gateway's credential.
         os.environ.pop("ANTHROPIC_CUSTOM_HEADERS", None)
-        self._client = anthropic.AsyncAnthropic(
+        self._client = _Client(
             # Without an explicit key the SDK looks for one of its own.
             api_key=key or "none",
             base_url=address.rstrip("/").removesuffix("/v1"),
@@ -167,6 +174,8 @@ class AnthropicProvider:
 
 
 def _message_of(body: object) -> str:
+    if is_too_deep(body):
+        return "Its explanation is nested too deeply."
     error = body.get("error", body) if isinstance(body, dict) else body
     return str((error.get("message", error) if isinstance(error, dict) else error) or "")
 

@@ -4,10 +4,10 @@ import base64
 from collections.abc import Iterator
 from typing import Any
 
-from desktop_chat.formats.event_streams import events_in, parsed
+from desktop_chat.conversation.jsontext import is_too_deep, json_or_text
+from desktop_chat.formats.event_streams import events_in
 from desktop_chat.formats.reading.bodies import Json, error_in, fields_of
 from desktop_chat.formats.reading.errors import TOO_DEEP, Fault
-from desktop_chat.formats.reading.values import is_too_deep
 lazy from desktop_chat.conversation.converse import block_to_converse
 lazy from desktop_chat.conversation.converse.replies import StreamTranslator
 lazy from desktop_chat.conversation.notices import RequestError
@@ -32,7 +32,7 @@ def response_in_frames(data: bytes, notes: list[str]) -> Json:
 
 def _unwrapped(frame: Json) -> Any:
     if frame["event"] == "chunk":
-        return parsed(base64.b64decode(frame["data"]["bytes"]).decode())
+        return json_or_text(base64.b64decode(frame["data"]["bytes"]).decode())
     return {frame["event"]: frame["data"]} if isinstance(frame["data"], dict) else frame["data"]
 
 

@@ -1,11 +1,10 @@
 """The values in a text: JSON documents, one after another, or what Python printed."""
 
-import gc
 import json
 import re
 from typing import Any
 
-from desktop_chat.conversation.jsontext import MAX_NESTING
+from desktop_chat.conversation.jsontext import is_too_deep
 from desktop_chat.formats.reading.errors import TOO_DEEP, Fault, TextFault
 lazy from desktop_chat.formats.reading.printed import printed_values
 
@@ -57,13 +56,3 @@ def _json_values(text: str, notes: list[str]) -> list[Any]:
 def _is_last_line(text: str, start: int) -> bool:
     end = text.find("\n", start)
     return end < 0 or not _NOT_SPACE.search(text, end)
-
-
-def is_too_deep(value: object) -> bool:
-    level = [value]
-    for _ in range(MAX_NESTING + 1):
-        # The items of every list and dict in the level, many times faster than a loop finds them.
-        level = gc.get_referents(*level)
-        if not level:
-            return False
-    return True

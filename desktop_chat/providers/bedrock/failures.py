@@ -1,12 +1,12 @@
 """Puts what AWS and botocore report into plain words, with the cause and the remedy."""
 
-import json
 import re
 import shlex
 from collections.abc import Mapping
 
 from botocore import exceptions as aws
 
+from desktop_chat.conversation import jsontext
 from desktop_chat.conversation.notices import Remedy, RequestError
 from desktop_chat.conversation.wording import one_line
 from desktop_chat.providers.failures import refusal
@@ -86,7 +86,7 @@ def aws_refusal(status: int, code: str, detail: str, headers: Mapping[str, str],
 def stream_failure(headers: Mapping[str, str], payload: bytes, region: str) -> RequestError:
     """For an exception or error frame inside a 200 response."""
     code = headers.get(":exception-type") or headers.get(":error-code", "")
-    fields = json.loads(payload or b"{}")
+    fields = jsontext.parse(payload.decode() or "{}")
     detail = str(fields.get("message") or fields.get("Message") or headers.get(":error-message", code))
     if code in _STATUS_IN_STREAM:
         return aws_refusal(_STATUS_IN_STREAM[code], code, detail, {}, region)

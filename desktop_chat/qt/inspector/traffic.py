@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from desktop_chat.conversation import jsontext, wording
 from desktop_chat.conversation.attempts import Attempt
-from desktop_chat.formats.event_streams import events_in, parsed
+from desktop_chat.formats.event_streams import events_in
 from desktop_chat.qt import controls
 from desktop_chat.qt.inspector import parts
 from desktop_chat.qt.tasks import Tasks
@@ -26,7 +26,9 @@ class BodyPayload(Payload):
         self._data = data
         self._events = events_in(data, content_type)
         self._is_binary = "amazon.eventstream" in content_type
-        super().__init__(parsed(data.decode(errors="replace")) if self._events is None else self._events)
+        super().__init__(
+            jsontext.json_or_text(data.decode(errors="replace")) if self._events is None else self._events
+        )
 
     @cached_property
     def text(self) -> str:

@@ -1,10 +1,10 @@
 """From an MCP tool result to the content blocks of the Messages API."""
 
 import base64
-import json
 from typing import Any
 
 from desktop_chat.conversation.blocks import Block, json_block, text_block
+from desktop_chat.conversation.jsontext import json_or_text
 from desktop_chat.tools.protocol import Blocks
 
 
@@ -20,7 +20,7 @@ def as_result(result: dict[str, Any]) -> Blocks:
 def _with_structured(blocks: list[Block], structured: object) -> list[Block]:
     """Servers repeat a structured result as text, for older clients. The model gets it once."""
     texts = [block["text"] for block in blocks if block["type"] == "text"]
-    values = [_json_or_text(text) for text in texts]
+    values = [json_or_text(text) for text in texts]
     if structured in values:
         copy = text_block(texts[values.index(structured)])
         return [json_block(structured) if block == copy else block for block in blocks]
@@ -37,13 +37,6 @@ def _with_structured(blocks: list[Block], structured: object) -> list[Block]:
 def _is_same_media(value: object, blocks: list[Block]) -> bool:
     """Some servers repeat their content list itself, which would send an image again as base64 text."""
     return isinstance(value, list) and [block for item in value for block in _blocks(item)] == blocks
-
-
-def _json_or_text(text: str) -> object:
-    try:
-        return json.loads(text)
-    except ValueError, RecursionError:
-        return text
 
 
 def _blocks(item: object) -> list[Block]:

@@ -7,13 +7,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextDocument
 from PySide6.QtWidgets import QAbstractItemView, QApplication, QLabel, QTabWidget, QTextEdit
 
+from desktop_chat.qt.viewer.viewer import Viewer
 from desktop_chat.workspace.attaching import read_attachment
 from desktop_chat.workspace.importing import import_file
 from desktop_chat.workspace.inspection import all_steps
-from tests.faults.hostile import SLOW_TO_PARSE, markup
+from tests.faults.hostile import SLOW_TO_PARSE, markup, nested
 from tests.faults.servers import dripping, head
 from tests.support.driving import add_tool, returning
-from tests.support.replies import HttpError, Reply, call, thinking
+from tests.support.replies import HttpError, RawResponse, Reply, call, thinking
 from tests.support.window import click, until
 
 
@@ -97,3 +98,12 @@ async def test_a_table_of_hundreds_of_columns_stays_text(user, server, quoted):
     server.script(Reply("\n".join(quoted + row for row in ("|a" * 300, "|-" * 300, "|b")), chunk=20_000))
     await user.ask()
     assert "|a|a" in user.texts[-1]
+
+
+async def test_a_deeply_nested_error_is_shown_as_it_came_and_not_indented(user, server):
+    server.script(RawResponse(nested(5000).encode(), 400, "application/json"))
+    await user.ask()
+    inspector = user.window.dock.open()
+    inspector.show_tab("Response")
+    viewer = await until(lambda: inspector.findChild(Viewer))
+    assert viewer.pages.editor.toPlainText().startswith(nested(5000)[:100])
