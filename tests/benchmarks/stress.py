@@ -97,14 +97,15 @@ def large_streams():
             delay=0.001,
         ),
     }
+    shares = (0.5, 1, 0.5, 1, 0.5)
     for name, reply in kinds.items():
         with ApiServer() as server:
             # A call's result is answered at once.
-            waiting = [Reply(markdown(2000), call("calculate", {"expression": "1"})), reply(0.5), reply(1)]
+            waiting = [Reply(markdown(2000), call("calculate", {"expression": "1"})), *map(reply, shares)]
             server.respond = lambda body, waiting=waiting: (
                 waiting.pop(0) if len(body["messages"]) == 1 else Reply("Done.")
             )
-            result = scene("stress_scenes.large_stream", server=server)
+            result = scene("stress_scenes.large_stream", str(len(shares)), server=server)
         yield Figure(f"Stream {name}: CPU, against half of it", result["whole"] / result["half"], "x", 2.2)
         yield Figure("Its longest stall", result["stall"], "ms", 50)
 

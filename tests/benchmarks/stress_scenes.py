@@ -77,11 +77,11 @@ async def busy(window, conversation_id):
     return figures
 
 
-async def large_stream(window):
-    """Half the length, and then the whole, with every panel open."""
+async def large_stream(window, count):
+    """Half the length and the whole take turns, as the machine's speed drifts. Every panel is open."""
     await turn(window, "Warm up")
-    seconds = []
-    for _ in range(2):
+    seconds, longest = [], []
+    for _ in range(int(count)):
         window.navigator.new_chat()
         window.page.transcript.set_all_open(True)
         await asyncio.sleep(0.2)
@@ -89,7 +89,9 @@ async def large_stream(window):
         with stalls() as gaps:
             await turn(window)
         seconds.append(time.process_time() - start)
-    return {"half": seconds[0], "whole": seconds[1], "stall": max(gaps)}
+        longest.append(max(gaps))
+    half, whole = statistics.mean(seconds[::2]), statistics.mean(seconds[1::2])
+    return {"half": half, "whole": whole, "stall": max(longest)}
 
 
 async def large_result(window, conversation_id):
