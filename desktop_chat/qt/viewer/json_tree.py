@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 from desktop_chat.conversation.jsontext import to_wire, well_formed
 from desktop_chat.conversation.wording import counted, size
 from desktop_chat.qt import controls, theme
-from desktop_chat.qt.viewer.payload import LARGE, json_text
+from desktop_chat.qt.viewer.payload import LARGE, first_level, json_text
 from desktop_chat.qt.viewer.text_pages import MAX_HEIGHT
 
 GROUP = 100
@@ -39,7 +39,7 @@ class _Item(QTreeWidgetItem):
 
     def children(self) -> list[QTreeWidgetItem]:
         if isinstance(self.value, Raw):
-            self.value = decode(self.value, type=dict[str, Raw] | list[Raw])
+            self.value = first_level(self.value)
             self.span = range(len(self.value))
         span, step = self.span, 1
         while len(span) > GROUP * step:

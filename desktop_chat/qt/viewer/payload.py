@@ -14,7 +14,15 @@ LARGE = 300_000
 
 
 def json_text(value: Any) -> str:
-    return bytes(value).decode() if isinstance(value, msgspec.Raw) else jsontext.pretty(value)
+    """What was left unparsed is large, and may be deep, so it is not indented."""
+    members = value.values() if isinstance(value, dict) else value if isinstance(value, list) else [value]
+    is_large = any(isinstance(member, msgspec.Raw) for member in members)
+    return jsontext.to_wire(value).decode() if is_large else jsontext.pretty(value)
+
+
+def first_level(text: str | msgspec.Raw) -> Any:
+    """An object or a list, with its members unparsed."""
+    return msgspec.json.decode(text, type=dict[str, msgspec.Raw] | list[msgspec.Raw])
 
 
 class Payload:
@@ -118,7 +126,7 @@ class ContentPayload(Payload):
             return self._content
         try:
             if len(self._plain) > LARGE:
-                return msgspec.json.decode(self._plain, type=msgspec.Raw)
+                return first_level(self._plain)
             return jsontext.parse(self._plain)
         except ValueError, RecursionError:
             return self._content
