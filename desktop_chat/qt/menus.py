@@ -144,7 +144,7 @@ class Menus(QMenuBar):
         if isinstance(focused, QLineEdit | QPlainTextEdit):
             getattr(focused, verb)()
         elif verb == "copy":
-            self._page.transcript.copy()
+            getattr(focused, "copy", self._page.transcript.copy)()
         elif verb == "paste" and not self._page.composer.isHidden():
             self._page.composer.editor.setFocus()
             self._page.composer.editor.paste()

@@ -185,6 +185,7 @@ async def test_a_very_large_json_result_opens_as_written_and_as_a_tree(user, ope
         item.setExpanded(True)
         item = item.child(index % item.childCount())
     assert (item.text(0), item.text(1)) == ("id", "11999") and viewer.tree.topLevelItemCount() == 2
+    viewer.tree.setFocus()
     viewer.tree.setCurrentItem(viewer.tree.topLevelItem(0))
     QTest.keyClick(viewer.tree, Qt.Key.Key_C, Qt.KeyboardModifier.ControlModifier)
     copied = QApplication.clipboard().text()

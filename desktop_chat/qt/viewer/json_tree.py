@@ -99,10 +99,13 @@ class JsonTree(QTreeWidget):
                 queue += filter(None, map(item.child, range(item.childCount())))
         self._fit_height()
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        item = self.currentItem()
-        if event.matches(QKeySequence.StandardKey.Copy) and isinstance(item, _Item):
+    def copy(self) -> None:
+        if isinstance(item := self.currentItem(), _Item):
             controls.copy(item.value if isinstance(item.value, str) else json_text(item.value))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Copy):
+            self.copy()
         else:
             super().keyPressEvent(event)
 
