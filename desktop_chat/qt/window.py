@@ -79,7 +79,7 @@ class MainWindow(QMainWindow):
         self._arrangement.restore(workspace.store)
         self._restyling = Restyling(
             self,
-            self._put_away_the_hidden,
+            self._put_away_what_can_wait,
             self._take_style_sheet,
             self.page.transcript.restyle,
             self._restyle_the_rest,
@@ -135,9 +135,10 @@ class MainWindow(QMainWindow):
         self._tasks.failed.connect(self._tell)
         theme.changed.connect(self._restyling.begin)
 
-    def _put_away_the_hidden(self) -> None:
+    def _put_away_what_can_wait(self) -> None:
         """Or the new sheet would be applied to them too."""
         self.page.transcript.stock.clear()
+        self.dock.drop_pages()
         for part in self.findChildren(Stowable):
             part.stow_if_hidden()
 

@@ -125,6 +125,9 @@ def commands():
         result = scene("commands", conversation_id, *names, home=home, variables=variables)
     for name in names:
         yield Figure(f"Longest stall at 10,000 messages in “{name.rstrip('…')}”", result[name], "ms", 50)
+    yield Figure(
+        "Longest stall in zooming with a call inspected and the tool bench open", looks["Zoom out"], "ms", 50
+    )
     for name in ("Zoom in", "Dark"):
         yield Figure(f"From “{name}” until the new look is painted", looks[name], "ms")
 

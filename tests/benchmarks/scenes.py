@@ -150,7 +150,7 @@ async def commands(window, conversation_id, *names):
 
 
 async def restyle(window, conversation_id):
-    """Milliseconds from each command to the paint of the new look, the first time that it is used."""
+    """Milliseconds from each command to the paint of the new look, and then the stall in a crowded window."""
     window.navigator.open(conversation_id)
     found = {}
     for name in ("Zoom in", "Dark"):
@@ -161,7 +161,11 @@ async def restyle(window, conversation_id):
             await asyncio.sleep(0)
         paint_what_changed()
         found[name] = (time.perf_counter() - start) * 1000
-    return found
+    inspector = window.dock.open()
+    await asyncio.sleep(0.3)
+    inspector.choose(inspector.timeline.steps[-2])
+    window.tools.open_bench()
+    return found | await commands(window, conversation_id, "Zoom out")
 
 
 async def _typed(window, field, text):

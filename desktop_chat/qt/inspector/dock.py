@@ -113,6 +113,10 @@ class InspectorDock(QObject):
         if inspector := self._visible:
             inspector.show_chat(self._page.chat)
 
+    def drop_pages(self) -> None:
+        if inspector := self._visible:
+            inspector.drop_pages()
+
     def restyle(self) -> None:
         if inspector := self._visible:
             inspector.restyle()

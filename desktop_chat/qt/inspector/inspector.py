@@ -117,6 +117,11 @@ class Inspector(QFrame):
         if self.filter.text():
             self._start("search", self._search())
 
+    def drop_pages(self) -> None:
+        """Before a `restyle`, which makes the one on show again."""
+        self._below.put(QWidget())
+        self._whole.put(QWidget())
+
     def restyle(self) -> None:
         self._page_shows = None
         self._show_page()
