@@ -163,9 +163,5 @@ class Recording:
 
 def _require_shallow(event: StreamEvent) -> None:
     """Once in the history, a deep value would overflow the stack of each export and view that walks it."""
-    try:
-        written = jsontext.to_wire(event)
-        if written.count(b"{") + written.count(b"[") > jsontext.MAX_NESTING:
-            jsontext.parse(written.decode())
-    except (ValueError, RecursionError) as error:
-        raise RequestError("The server sent a reply that is nested too deeply.") from error
+    if jsontext.is_too_deep(event):
+        raise RequestError("The server sent a reply that is nested too deeply.")
