@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.commands import CHECKOUT
 
 # With Qt loaded, a package cannot lazily import its own module as `from package import module`.
@@ -18,5 +20,6 @@ for found in pkgutil.walk_packages(desktop_chat.__path__, "desktop_chat."):
 """
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="One of the modules needs jeepney, which is for Linux")
 def test_each_one_resolves():
     assert len(subprocess.check_output([sys.executable, "-c", PROGRAM], cwd=CHECKOUT).splitlines()) > 100
