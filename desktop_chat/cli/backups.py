@@ -13,7 +13,6 @@ lazy from desktop_chat.cli.opening import opened_workspace
 lazy from desktop_chat.config.paths import home_folder
 lazy from desktop_chat.conversation.wording import counted, size
 lazy from desktop_chat.workspace import backups, restoring
-lazy from desktop_chat.workspace.backups import back_up, list_backups
 lazy from desktop_chat.workspace.errors import EXPECTED_ERRORS
 lazy from desktop_chat.workspace.everything import export_everything
 lazy from desktop_chat.workspace.import_process import PROGRESS_PREFIX
@@ -26,11 +25,11 @@ progress_option = click.option("--progress", is_flag=True, help="Print the share
 def backup(lists: bool) -> None:
     """Back up all conversations now, unless nothing has changed."""
     if lists:
-        for each in _without_workspace(list_backups):
+        for each in _without_workspace(backups.list_backups):
             print(f"{each.path.name}  {each.when}  {size(each.size)}")
         return
     with opened_workspace() as (runner, workspace):
-        if made := runner.run(back_up(workspace.folder)):
+        if made := runner.run(backups.back_up(workspace.folder)):
             print(made.path)
         else:
             say("There is nothing new to back up.")

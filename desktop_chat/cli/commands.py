@@ -12,7 +12,6 @@ from desktop_chat import __version__
 from desktop_chat.cli import backups
 lazy from desktop_chat.cli import listing, replaying, talking
 lazy from desktop_chat.cli.checking import check_file
-lazy from desktop_chat.cli.listing import import_and_list
 lazy from desktop_chat.cli.opening import opened_workspace
 lazy from desktop_chat.cli.searching import search_and_print
 lazy from desktop_chat.cli.terminal import safe_json
@@ -141,7 +140,7 @@ def open_conversation(open_window: Callable[[str | Path | bytes], int], target: 
 def import_conversations(path: Path, as_json: bool, progress: bool) -> None:
     """Store a log or an archive as conversations. FILE may be - for standard input."""
     with opened_workspace() as (runner, workspace):
-        runner.run(import_and_list(workspace, path, as_json=as_json, shows_progress=progress))
+        runner.run(listing.import_and_list(workspace, path, as_json=as_json, shows_progress=progress))
 
 
 @cli.command()

@@ -42,6 +42,7 @@ def _new_module(path: Path, *, is_whole: bool) -> ModuleType:
     stem = path.stem.replace(".", "_")
     # A file named calendar.py must not take the library's place.
     is_taken = stem in sys.modules or _is_installed(stem, path)
+    has_own_name = stem == path.stem and not is_taken
     # A child process imports a function's module by its name, which would run a main program left out here.
     name = stem if is_whole and not is_taken else f"{stem}_tools"
     module = sys.modules[name] = ModuleType(name)
@@ -54,7 +55,7 @@ def _new_module(path: Path, *, is_whole: bool) -> ModuleType:
         # Only a forked child has a module that it cannot import.
         multiprocessing.set_start_method("fork")
     sys.argv[:] = [str(path)]
-    sys.path.insert(len(sys.path) if is_taken or stem != path.stem else 0, str(path.parent))
+    sys.path.insert(0 if has_own_name else len(sys.path), str(path.parent))
     return module
 
 

@@ -152,6 +152,7 @@ class Documents(QObject):
 
     async def _load_lexer(self, language: str) -> None:
         def load() -> Lexer | None:
+            # Named in the thread, so that Pygments is imported there.
             return load_lexer(language)
 
         self._lexers[language] = await asyncio.to_thread(load)
